@@ -1,0 +1,4 @@
+//! whysh wraps a shell, remembers what each command printed, and puts a model to work on that.
+
+pub mod cli;
+pub mod redact;

@@ -1,0 +1,5 @@
+//! Text in; text without secrets out.
+
+mod redacted;
+
+pub use redacted::Redacted;
