@@ -1,10 +1,14 @@
 //! `whysh redact`: a streaming filter.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::PathBuf;
 
-use crate::redact::{Custom, Redactor};
+use anyhow::{Context, bail};
+
+use crate::redact::{Custom, Redactor, Stream};
+
+const READ_SIZE: usize = 64 * 1024;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,12 +18,52 @@ pub struct Args {
 
 pub fn run(args: Args, custom: &Custom) -> anyhow::Result<()> {
     let mut redactor = Redactor::new(custom)?;
-    let input: Box<dyn Read> = match args.file.filter(|path| path.as_os_str() != "-") {
-        Some(path) => Box::new(File::open(path)?),
-        None => Box::new(io::stdin()),
-    };
-    for line in BufReader::new(input).lines() {
-        writeln!(io::stdout(), "{}", redactor.redact(&line?))?;
+    for (name, value) in std::env::vars_os() {
+        redactor.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
     }
-    Ok(())
+    match args.file.filter(|path| path.as_os_str() != "-") {
+        Some(path) => {
+            let name = path.display().to_string();
+            let file = File::open(&path).with_context(|| format!("cannot open {name}"))?;
+            filter(file, &name, redactor.stream())
+        }
+        None => filter(io::stdin().lock(), "standard input", redactor.stream()),
+    }
+}
+
+fn filter(mut input: impl Read, name: &str, mut stream: Stream) -> anyhow::Result<()> {
+    let (mut buffer, mut out) = (vec![0; READ_SIZE], Vec::new());
+    let mut start = Vec::new();
+    loop {
+        let bytes = match input.read(&mut buffer) {
+            Ok(0) => break,
+            Ok(count) => &buffer[..count],
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error).with_context(|| format!("cannot read {name}")),
+        };
+        // No rule would match UTF-16, so its secrets would pass without a word.
+        start.extend(bytes.iter().take(2 - start.len()));
+        if matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]) {
+            bail!(
+                "{name} is UTF-16; convert it first, for example with `iconv -f UTF-16 -t UTF-8`"
+            );
+        }
+        stream.push(bytes, &mut out);
+        if !send(&mut out)? {
+            return Ok(());
+        }
+    }
+    stream.finish(&mut out);
+    send(&mut out).map(drop)
+}
+
+/// Writes and empties `out`. Returns false if the reader has gone, as after `| head`.
+fn send(out: &mut Vec<u8>) -> anyhow::Result<bool> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(out).and_then(|()| stdout.flush());
+    out.clear();
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write to standard output"),
+    }
 }

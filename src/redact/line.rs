@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::placeholder::Identity;
+use super::text::range_in;
 
 pub struct Secret {
     pub range: Range<usize>,
@@ -12,19 +13,49 @@ pub struct Secret {
     pub part_of: Option<Identity>,
 }
 
+pub struct CutShort {
+    pub head: Secret,
+    /// The rest of the secret, where it is known.
+    pub rest: Option<String>,
+}
+
 pub struct Line<'a> {
     /// Without its line ending and escape sequences.
     pub text: &'a str,
     pub secrets: Vec<Secret>,
+    /// Set when the line ends in the first part of something that may go on in the next.
+    pub cut_short: Option<CutShort>,
 }
 
 impl<'a> Line<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, secrets: Vec::new() }
+        Self { text, secrets: Vec::new(), cut_short: None }
     }
 
     pub fn mark(&mut self, range: Range<usize>, kind: impl Into<Cow<'static, str>>) {
         self.add(Secret { range, kind: kind.into(), part_of: None });
+    }
+
+    /// Marks a slice of this line's text.
+    pub fn mark_part(&mut self, part: &str, kind: &'static str) {
+        self.mark(range_in(self.text, part), kind);
+    }
+
+    /// Whether the secret marked last covers `at`, so that there is nothing more to find there.
+    pub fn is_covered(&self, at: usize) -> bool {
+        self.secrets.last().is_some_and(|secret| secret.range.start < at && at < secret.range.end)
+    }
+
+    /// Takes `holes`, which are in order, out of the secrets, which must have been merged.
+    pub fn spare(&mut self, holes: &[Range<usize>]) {
+        for mut secret in std::mem::take(&mut self.secrets) {
+            let first = holes.partition_point(|hole| hole.end <= secret.range.start);
+            for hole in holes[first..].iter().take_while(|hole| hole.start < secret.range.end) {
+                self.mark(secret.range.start..hole.start, secret.kind.clone());
+                secret.range.start = hole.end;
+            }
+            self.add(secret);
+        }
     }
 
     pub fn add(&mut self, secret: Secret) {

@@ -1,90 +1,170 @@
 //! Text in; text without secrets out.
+//!
+//! `stream` cuts bytes into lines and `plain` takes the colour codes out. The detectors of `detect`,
+//! driven by the tables of `rules`, and the values of `known` then mark the secrets in each line,
+//! and `placeholder` names them. Every other byte comes out as it went in.
 
 mod custom;
+mod detect;
+mod known;
 mod line;
+mod needles;
 mod placeholder;
+mod plain;
 mod redacted;
+mod rules;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod text;
 
-use std::sync::LazyLock;
+use std::collections::HashSet;
+use std::ops::Range;
 
 pub use custom::{Custom, PatternError};
+use detect::Context;
+use known::{Known, Origin};
 use line::Line;
 pub use placeholder::{Finding, has_placeholder};
 use placeholder::{Identity, Labels};
 pub use redacted::Redacted;
-use regex::Regex;
+use rules::keys::Key;
+use rules::look::Look;
+pub use stream::Stream;
 
-static COMMON: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
-    [
-        ("github-token", r"\b(gh[pousr]_\w{36,})"),
-        ("api-key", r"\b(sk-[\w-]{20,})"),
-        ("password", r"://[^/:@\s]*:([^\s@\[$]+)@"),
-        ("token", r"Bearer ([\w.~+/=-]{8,})"),
-        ("secret", r#"(?i)(?:password|secret|token|_key)"?(?:=|: )["']?([^\s"'\[$]{4,})"#),
-    ]
-    .map(|(kind, regex)| (kind, Regex::new(regex).expect("built-in rules compile")))
-});
+/// How many variables are remembered as already examined.
+const SEEN_VARIABLES: usize = 4096;
+/// A word or a name this long is unlikely to stand in a text for any other reason.
+const UNUSUAL_LENGTH: usize = 16;
 
 /// Removes secrets from the texts of one conversation.
 pub struct Redactor {
     custom: custom::Compiled,
-    known: Vec<(String, String)>,
+    known: Known,
     labels: Labels,
+    seen_variables: HashSet<Identity>,
 }
 
 impl Redactor {
     pub fn new(custom: &Custom) -> Result<Self, PatternError> {
         Ok(Self {
             custom: custom::Compiled::new(custom)?,
-            known: Vec::new(),
+            known: Known::default(),
             labels: Labels::default(),
+            seen_variables: HashSet::new(),
         })
     }
 
+    /// Replaces the user's patterns and exceptions, and keeps what was learned.
     pub fn set_custom(&mut self, custom: &Custom) -> Result<(), PatternError> {
         self.custom = custom::Compiled::new(custom)?;
         Ok(())
     }
 
+    /// Masks `value` wherever it turns up, unless it is an ordinary word.
     pub fn learn(&mut self, kind: &str, value: &str) {
-        if value.len() >= 8 && self.known.iter().all(|(_, known)| known != value) {
-            self.known.push((kind.to_owned(), value.to_owned()));
+        for line in value.lines().map(str::trim).filter(|line| !line.starts_with("-----")) {
+            let is_word = line.len() < UNUSUAL_LENGTH && line.chars().all(char::is_alphabetic);
+            if !is_word || Look::of_characters(line) > Look::Plain {
+                self.known.add(line, kind.to_owned().into(), Origin::Told);
+            }
         }
     }
 
+    /// Learns a variable's value if its name or its shape says that it is a secret, or else the
+    /// secrets within it, such as the password of a URL.
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if ["PASSWORD", "SECRET", "TOKEN", "_KEY"].iter().any(|word| name.ends_with(word)) {
+        if self.seen_variables.len() >= SEEN_VARIABLES {
+            self.seen_variables.clear();
+        }
+        if !self.seen_variables.insert(Identity::of((name, value))) {
+            return;
+        }
+        let value = value.trim();
+        let is_secret = |key: Key| {
+            Look::of(value) >= key.needs()
+                || key.is_exact && key.needs() == Look::Mixed && is_unusual(value)
+        };
+        if !value.contains('\n') && Key::of(name).is_some_and(is_secret) {
             self.learn(&format!("${name}"), value);
+        }
+        let mut context = Context::default();
+        for text in value.lines() {
+            let mut line = Line::new(text::head(text, stream::WINDOW));
+            context.examine(&mut line);
+            for secret in line.secrets {
+                match &text[secret.range] {
+                    part if part == value => self.learn(&format!("${name}"), part),
+                    part => self.learn(&format!("{}-in-${name}", secret.kind), part),
+                }
+            }
         }
     }
 
     pub fn redact(&mut self, text: &str) -> Redacted {
-        placeholder::find_all(text).for_each(|(_, finding)| self.labels.reserve(finding.number));
-        let mut line = Line::new(text);
-        for (kind, value) in &self.known {
-            text.match_indices(value)
-                .for_each(|(at, _)| line.mark(at..at + value.len(), kind.clone()));
-        }
-        for (kind, regex) in COMMON.iter() {
-            regex
-                .captures_iter(text)
-                .filter_map(|groups| groups.get(1))
-                .for_each(|value| line.mark(value.range(), *kind));
-        }
-        self.custom.find(&mut line);
-        self.custom.apply_exceptions(&mut line);
-        line.merge();
-        let (mut out, mut done) = (String::new(), 0);
-        for secret in line.secrets {
-            out += &text[done..secret.range.start];
-            done = secret.range.end;
-            let identity = secret.part_of.unwrap_or(Identity::of(&text[secret.range]));
-            out += self.labels.placeholder(identity, &secret.kind);
-        }
-        Redacted(out + &text[done..])
+        self.redact_output("", text)
     }
 
-    pub fn redact_output(&mut self, _command: &str, output: &str) -> Redacted {
-        self.redact(output)
+    /// Redacts just the output, knowing the command that printed it.
+    pub fn redact_output(&mut self, command: &str, output: &str) -> Redacted {
+        placeholder::find_all(output).for_each(|(_, finding)| self.labels.reserve(finding.number));
+        let revision = self.known.revision;
+        let mut redacted = self.pass(command, output);
+        // A secret may also stand before the place that gave it away.
+        if self.known.revision != revision {
+            redacted = self.pass(command, output);
+        }
+        Redacted(String::from_utf8_lossy(&redacted).into_owned())
     }
+
+    /// For text that is too long to hold, or not yet complete, or not UTF-8.
+    pub fn stream(&mut self) -> Stream<'_> {
+        Stream::new(self, Context::default())
+    }
+
+    fn pass(&mut self, command: &str, text: &str) -> Vec<u8> {
+        let mut out = Vec::with_capacity(text.len());
+        let mut stream = Stream::new(self, Context::for_output_of(command));
+        stream.push(text.as_bytes(), &mut out);
+        stream.finish(&mut out);
+        out
+    }
+
+    /// Leaves the line's secrets in order and apart from each other and from `placeholders`.
+    fn examine(&mut self, context: &mut Context, line: &mut Line, placeholders: &[Range<usize>]) {
+        self.custom.find(line);
+        context.examine(line);
+        self.custom.apply_exceptions(line);
+        line.merge();
+        self.remember(line);
+        self.known.find(line);
+        context.join_wrapped(line);
+        self.custom.apply_exceptions(line);
+        line.merge();
+        line.spare(placeholders);
+    }
+
+    fn remember(&mut self, line: &Line) {
+        for secret in line.secrets.iter().filter(|secret| secret.part_of.is_none()) {
+            let value = &line.text[secret.range.clone()];
+            let decoded = [text::decode_base64_text(value), text::decode_percent(value)];
+            let decoded = decoded.iter().flatten().map(|text| text.trim_end());
+            // Basic authentication encodes `user:password`.
+            let passwords = decoded.clone().filter_map(|text| Some(text.split_once(':')?.1));
+            for value in decoded.chain(passwords).chain([value]) {
+                let look = Look::of(value);
+                if !value.contains('\n') && (look > Look::Plain || is_unusual(value)) {
+                    self.known.add(value, secret.kind.clone(), Origin::Found);
+                }
+            }
+        }
+    }
+
+    fn placeholder(&mut self, identity: Identity, kind: &str) -> &str {
+        self.labels.placeholder(identity, self.known.kind_of(identity).unwrap_or(kind))
+    }
+}
+
+fn is_unusual(value: &str) -> bool {
+    value.len() >= UNUSUAL_LENGTH && Look::of(value) > Look::Harmless
 }

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-pub const OPENING: &str = "[REDACTED:";
+use memchr::memmem::Finder;
+
+const OPENING: &str = "[REDACTED:";
 const MAX_KIND: usize = 64;
 const MAX_DIGITS: usize = 9;
 const MAX_LENGTH: usize = OPENING.len() + MAX_KIND + MAX_DIGITS + "#]".len();
@@ -66,7 +69,7 @@ fn is_kind_char(c: char) -> bool {
 }
 
 /// The placeholder that `text` starts with, and its length.
-pub fn parse(text: &str) -> Option<(usize, Finding<'_>)> {
+fn parse(text: &str) -> Option<(usize, Finding<'_>)> {
     let rest = text.strip_prefix(OPENING)?;
     let (kind, rest) = rest.split_at(rest.find(|c| !is_kind_char(c))?);
     let rest = rest.strip_prefix('#')?;
@@ -77,7 +80,9 @@ pub fn parse(text: &str) -> Option<(usize, Finding<'_>)> {
 }
 
 pub fn find_all(text: &str) -> impl Iterator<Item = (Range<usize>, Finding<'_>)> {
-    memchr::memmem::find_iter(text.as_bytes(), OPENING)
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(OPENING));
+    FINDER
+        .find_iter(text.as_bytes())
         .filter_map(|at| parse(&text[at..]).map(|(length, finding)| (at..at + length, finding)))
 }
 

@@ -1,0 +1,269 @@
+//! Values on the lines below their key: YAML blocks, name and value pairs, Kubernetes Secrets.
+
+use super::value::{self, Named, Tie};
+use crate::redact::line::Line;
+use crate::redact::rules::keys::{Key, Strength};
+use crate::redact::rules::look::Look;
+use crate::redact::text::{
+    self, QUOTES, body, decode_base64_text, ends_with_ignoring_case, head, is_base64_byte,
+    is_name_byte, is_visible_byte, leading, quoted, range_in,
+};
+
+/// How many fields or lines may stand between a name and its value.
+const FIELD_REACH: u8 = 4;
+/// How many lines, blank ones included, may stand between a colon and a value alone on its line.
+const LINE_REACH: u8 = 3;
+
+#[derive(Default)]
+pub struct Blocks {
+    indented: Option<Indented>,
+    /// A telling name whose `value` field is still to come, and how many more lines it may take.
+    value_field: Option<(Key, u8)>,
+    /// A key with nothing after it, and how many more lines its value may take.
+    lone_value: Option<(Key, u8)>,
+    /// Whether the manifest in view is a Secret, if it has said so.
+    is_secret_manifest: Option<bool>,
+}
+
+/// The lines that are indented further than `column`.
+#[derive(Clone, Copy)]
+struct Indented {
+    column: usize,
+    content: Content,
+}
+
+#[derive(Clone, Copy)]
+enum Content {
+    /// After `password: |`.
+    Text(Key),
+    /// After `secrets:`.
+    Entries(Key),
+    /// After `data:`; it may turn out to be a ConfigMap.
+    Data { is_secret: bool },
+}
+
+fn column(line: &str) -> usize {
+    range_in(line, body(line)).start
+}
+
+/// Splits `name: value`, `"name": "value",` or `name = value`.
+fn entry(text: &str) -> Option<(&str, &str)> {
+    let (name, rest) = leading(text.trim_start_matches(['"', '\'', '\\']), is_name_byte);
+    let rest =
+        rest.trim_start_matches(['"', '\'', '\\', ' ']).strip_prefix([':', '='])?.trim_start();
+    Some((name, quoted(rest).unwrap_or(rest.trim_end())))
+}
+
+impl Blocks {
+    pub fn after_prompt(is_secret: bool) -> Self {
+        Self { is_secret_manifest: is_secret.then_some(true), ..Self::default() }
+    }
+
+    /// Notes a key whose value, `rest`, may be the opening of a block.
+    pub fn open(&mut self, key: Key, rest: &str, line: &str) {
+        let content = match head(rest, 8).trim_end() {
+            "|" | "|-" | "|+" | ">" | ">-" | ">+" => Content::Text(key),
+            "" | "[" | "{" | "(" | "\\" | "\"\"\"" => {
+                self.lone_value = Some((key, LINE_REACH));
+                Content::Entries(key)
+            }
+            _ => return,
+        };
+        let is_in_data =
+            matches!(self.indented, Some(Indented { content: Content::Data { .. }, .. }));
+        let is_in_secret = is_in_data && self.is_secret_manifest == Some(true);
+        if !is_in_secret && (key.is_exact || matches!(content, Content::Text(_))) {
+            self.indented = Some(Indented { column: column(line), content });
+        }
+    }
+
+    /// `text` starts with the field `kind`.
+    pub fn note_kind(&mut self, text: &str) {
+        if let Some((_, kind @ ("Secret" | "ConfigMap"))) = entry(head(text, 24)) {
+            self.is_secret_manifest = Some(kind == "Secret");
+        }
+    }
+
+    /// `at` is where a name ends in `data`.
+    pub fn find_data(&mut self, at: usize, line: &mut Line, is_secret_output: bool) {
+        let (before, rest) = line.text.split_at(at);
+        let is_string_data = before.ends_with("string");
+        if !is_string_data && (before.ends_with(char::is_alphanumeric) || !rest.starts_with('d')) {
+            return;
+        }
+        let is_secret = is_string_data || self.is_secret_manifest.unwrap_or(is_secret_output);
+        let rest = rest["data".len()..].trim_start_matches(['"', '\\', ':', ' ']);
+        if rest.is_empty() || rest == "{" {
+            self.indented =
+                Some(Indented { column: column(line.text), content: Content::Data { is_secret } });
+        } else if let Some(mut entries) = rest.strip_prefix('{') {
+            while let Some((name, value)) =
+                entry(head(entries, 16 * 1024)).filter(|_| entries.starts_with(['"', '\\']))
+            {
+                let Some(next) =
+                    text::after(entries, value).trim_start_matches('\\').strip_prefix('"')
+                else {
+                    break;
+                };
+                judge_data(name, value, is_secret, line);
+                entries = next.strip_prefix(',').unwrap_or_default().trim_start();
+            }
+        }
+    }
+
+    /// Looks for the `value` field of a telling name, in `rest` or else on the next lines.
+    pub fn expect_value_field(&mut self, named: Named, rest: &str, line: &mut Line) {
+        self.value_field = Some((named.key, FIELD_REACH));
+        self.find_value_field(rest, line);
+    }
+
+    fn find_value_field(&mut self, mut rest: &str, line: &mut Line) {
+        let Some((key, _)) = self.value_field else { return };
+        for _ in 0..2 * FIELD_REACH {
+            let gap = leading(head(rest, 200), |byte| !is_name_byte(byte)).0;
+            let (name, after) = leading(head(&rest[gap.len()..], 64), is_name_byte);
+            rest = &rest[gap.len() + name.len()..];
+            let is_element = after.starts_with('>') && gap.ends_with('<');
+            let is_value = ends_with_ignoring_case(name, "value")
+                || name == "default" && after.contains('=')
+                || name == "string" && is_element;
+            let is_another = !gap.ends_with('/')
+                && ["name", "key"].iter().any(|word| name.eq_ignore_ascii_case(word));
+            if is_value || is_another || gap.contains('}') {
+                self.value_field = None;
+                let named = Named { key, name: "" };
+                if is_value && is_element {
+                    value::judge(
+                        named,
+                        Tie::Data,
+                        rest[1..].split('<').next().unwrap_or_default(),
+                        line,
+                    );
+                } else if is_value {
+                    let closed = rest.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(rest);
+                    let value = closed.trim_start().trim_start_matches([':', '=']).trim_start();
+                    self.open(key, value, line.text);
+                    value::examine(
+                        named,
+                        if closed.starts_with([':', '='])
+                            || closed.starts_with(" =")
+                            || name.starts_with('-')
+                        {
+                            Tie::Data
+                        } else {
+                            Tie::Loose
+                        },
+                        value,
+                        line,
+                    );
+                }
+                return;
+            }
+        }
+    }
+
+    pub fn continue_in(&mut self, line: &mut Line) {
+        if self.indented.is_none() && self.value_field.is_none() && self.lone_value.is_none() {
+            return;
+        }
+        let text = body(line.text).trim_end();
+        self.continue_indented(text, line);
+        if let Some((key, left)) = self.lone_value.take() {
+            let value = quoted(text).unwrap_or(text);
+            if text.is_empty() && left > 1 {
+                self.lone_value = Some((key, left - 1));
+            } else if text::after(text, value).len() <= 2 && is_lone(value) {
+                value::judge(Named { key, name: "" }, Tie::Loose, value, line);
+            }
+        }
+        self.find_value_field(text, line);
+        self.value_field =
+            self.value_field.filter(|(_, left)| *left > 1).map(|(key, left)| (key, left - 1));
+    }
+
+    fn continue_indented(&mut self, text: &str, line: &mut Line) {
+        let Some(Indented { column, content }) = self.indented.filter(|_| !text.is_empty()) else {
+            return;
+        };
+        if range_in(line.text, text).start <= column {
+            self.indented = None;
+            return;
+        }
+        let pair =
+            entry(text).filter(|(_, value)| !value.trim_matches('=').is_empty() || !is_lone(text));
+        match (content, pair) {
+            _ if line.text.contains("-----") => {}
+            (Content::Text(key), None) => {
+                let tie = if is_lone(text) || key.strength == Strength::Sure {
+                    Tie::Data
+                } else {
+                    Tie::Loose
+                };
+                if !text.starts_with(['"', '{', '}']) {
+                    value::judge(Named { key, name: "" }, tie, text, line);
+                }
+            }
+            (Content::Entries(key), None) => {
+                let value = quoted(text).unwrap_or(text);
+                if is_lone(value) {
+                    value::judge(
+                        Named { key: key.weakened(), name: "" },
+                        Tie::Setting,
+                        value,
+                        line,
+                    );
+                }
+            }
+            (Content::Entries(key), Some((name, value)))
+                if key.kind != "key"
+                    && key.kind != "credential"
+                    && Key::of(&format!("secret_{name}")).is_some() =>
+            {
+                let key = if key.kind == "password" {
+                    key
+                } else {
+                    Key { strength: Strength::Possible, ..key }
+                };
+                value::judge(
+                    Named {
+                        key: Key { strength: key.strength.min(Strength::Likely), ..key },
+                        name,
+                    },
+                    Tie::Setting,
+                    value,
+                    line,
+                );
+            }
+            (Content::Data { is_secret }, Some((name, value))) => {
+                judge_data(name, value, is_secret, line)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// One word, and not a setting or a label.
+fn is_lone(text: &str) -> bool {
+    text.bytes().all(is_visible_byte)
+        && !text.ends_with([':', ',', ';'])
+        && !text.trim_end_matches('=').contains('=')
+}
+
+/// In `kubectl`'s output `data` comes before `kind`, so a Secret must be told by its base64.
+fn judge_data(name: &str, value: &str, is_secret: bool, line: &mut Line) {
+    let is_base64 = value.len().is_multiple_of(4) && value.bytes().all(is_base64_byte);
+    let decoded = decode_base64_text(value).filter(|_| is_base64);
+    let is_public = decoded
+        .as_ref()
+        .is_some_and(|text| text.starts_with("-----BEGIN CERT") && !text.contains("PRIVATE"));
+    let is_encoded = decoded
+        .is_some_and(|text| text.len() >= 6 || value.ends_with('=') && text.len() >= 4)
+        || is_base64 && value.len() >= 24 && value.ends_with('=');
+    let is_given = is_secret
+        && !value.starts_with(['|', '>', '{', '['])
+        && Look::of(value)
+            >= if is_base64 || Key::of(name).is_some() { Look::Plain } else { Look::Mixed };
+    if !is_public && (is_encoded || is_given) {
+        line.mark_part(value, "secret");
+    }
+}

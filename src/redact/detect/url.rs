@@ -1,0 +1,46 @@
+//! Credentials before the host of a URL.
+
+use crate::redact::line::Line;
+use crate::redact::rules::look::Look;
+use crate::redact::text::{after, head, is_name_byte, is_visible_byte, leading};
+
+/// Cloud registries hand out passwords of a few thousand characters.
+const LONGEST: usize = 4096;
+
+/// `at` is where the `://` is.
+pub fn find(at: usize, line: &mut Line) {
+    let rest = line.text[at + 1..].trim_start_matches(['/', '\\']);
+    let is_user_byte = |byte| is_visible_byte(byte) && !b":/?#\"'<>[".contains(&byte);
+    let (user, after_user) = leading(head(rest, LONGEST), is_user_byte);
+    if let Some(password) = after_user.strip_prefix(':').and_then(password) {
+        if Look::of(password) > Look::Harmless || matches!(password, "secret" | "admin" | "root") {
+            line.mark_part(password, "password");
+        } else if user.len() >= 20 && Look::of(user) == Look::Random {
+            line.mark_part(user, "token");
+        }
+    } else if let Some((token, _)) = user.rsplit_once('@')
+        && token.len() >= 16
+        && Look::of(token) == Look::Random
+    {
+        line.mark_part(token, "token");
+    }
+}
+
+/// People leave `@`, `/` and `#` unescaped in passwords, so this goes by where a host follows.
+fn password(text: &str) -> Option<&str> {
+    let (port, after_port) = leading(text, |byte| byte.is_ascii_digit());
+    if !port.is_empty()
+        && port.len() <= 5
+        && after_port.starts_with(['/', '?', ',', ';', '\\', '\''])
+    {
+        return None;
+    }
+    let word = leading(text, |byte| is_visible_byte(byte) && byte != b'"').0.split("://").next()?;
+    let mut candidates = word.match_indices('@').map(|(at, _)| &word[..at]).take(8);
+    candidates.find(|password| {
+        let (host, rest) = leading(&after(word, password)[1..], is_name_byte);
+        let ends_well = rest.is_empty() || rest.starts_with([':', '/', ',', '\'', '\\']);
+        host != "sha256"
+            && (ends_well || !rest.contains('@') || rest.starts_with('?') && rest.contains('='))
+    })
+}

@@ -1,0 +1,115 @@
+//! What a name such as `DB_PASSWORD` or `apiKey` says about the value beside it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use super::look::{Look, is_extension, split_words};
+use super::{Section, sections, word_set};
+use crate::redact::text::is_digits;
+
+const TABLE: &str = include_str!("../../../rules/secrets/keys.txt");
+pub const LONGEST_NAME: usize = 96;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Often names something else: `key`, `auth`.
+    Possible,
+    /// Sometimes names something else: `token`, `secret`.
+    Likely,
+    /// `password`, `api_key`.
+    Sure,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub strength: Strength,
+    pub kind: &'static str,
+    /// Whether the name ends with the telling word, as `db_password` does and `token_cache` not.
+    pub is_exact: bool,
+}
+
+struct Words {
+    telling: HashMap<&'static str, Key>,
+    endings: HashSet<&'static str>,
+    neutral: HashSet<&'static str>,
+    harmless_before: HashSet<&'static str>,
+    harmless_after: HashSet<&'static str>,
+}
+
+static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
+    telling: telling_words().collect(),
+    endings: word_set(TABLE, "endings"),
+    neutral: word_set(TABLE, "neutral"),
+    harmless_before: word_set(TABLE, "harmless before"),
+    harmless_after: word_set(TABLE, "harmless after"),
+});
+
+pub fn telling_words() -> impl Iterator<Item = (&'static str, Key)> {
+    let key_of = |section: Section| {
+        let (strength, kind) = match section.title.split_once(' ')? {
+            ("sure", kind) => (Strength::Sure, kind),
+            ("likely", kind) => (Strength::Likely, kind),
+            ("possible", kind) => (Strength::Possible, kind),
+            _ => return None,
+        };
+        Some(section.words().map(move |word| (word, Key { strength, kind, is_exact: true })))
+    };
+    sections(TABLE).filter_map(key_of).flatten()
+}
+
+pub fn needles() -> impl Iterator<Item = &'static str> {
+    sections(TABLE).filter(|section| section.title == "needles").flat_map(Section::words)
+}
+
+impl Key {
+    pub fn of(name: &str) -> Option<Self> {
+        if name.len() > LONGEST_NAME {
+            return None;
+        }
+        let lower = name.to_ascii_lowercase();
+        let words: Vec<&str> = split_words(name)
+            .filter(|word| !is_digits(word))
+            .map(|word| &lower[crate::redact::text::range_in(name, word)])
+            .collect();
+        let mut is_exact = true;
+        for (index, &word) in words.iter().enumerate().rev() {
+            let previous = index.checked_sub(1).map_or("", |index| words[index]);
+            if let Some(key) = telling(previous, word) {
+                let is_excused =
+                    key.strength < Strength::Sure && WORDS.harmless_before.contains(previous);
+                let is_chance = name.len() >= 20 && Look::of_characters(name) == Look::Random;
+                let key = if is_exact { key } else { Key { is_exact, ..key.weakened() } };
+                return (!is_excused && !is_chance).then_some(key);
+            }
+            let is_file = is_extension(word) && name.contains('.');
+            if is_file || WORDS.harmless_after.contains(word) {
+                return None;
+            }
+            is_exact &= word.len() == 1 || WORDS.neutral.contains(word);
+        }
+        None
+    }
+
+    pub fn weakened(self) -> Self {
+        let is_sure = self.strength == Strength::Sure;
+        Self { strength: if is_sure { Strength::Likely } else { Strength::Possible }, ..self }
+    }
+
+    /// The least that a value must look like when it is plainly assigned to this key.
+    pub fn needs(self) -> Look {
+        match self.strength {
+            Strength::Sure => Look::Plain,
+            Strength::Likely => Look::Mixed,
+            Strength::Possible => Look::Random,
+        }
+    }
+}
+
+/// Tries two words as one, then the last alone, then its ending, as in `PGPASSWORD`.
+fn telling(previous: &str, word: &str) -> Option<Key> {
+    let get = |word: &str| WORDS.telling.get(word).copied();
+    get(&[previous, word].concat()).or_else(|| get(word)).or_else(|| {
+        let ending = WORDS.endings.iter().filter(|ending| word.ends_with(**ending));
+        get(ending.max_by_key(|ending| ending.len())?)
+    })
+}

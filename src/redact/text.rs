@@ -1,0 +1,139 @@
+//! Small steps through text that the detectors share.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+pub const QUOTES: [char; 3] = ['"', '\'', '`'];
+pub const BLANKS: [char; 2] = [' ', '\t'];
+
+/// Where `part`, a slice of `whole`, lies in it.
+pub fn range_in(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr() as usize - whole.as_ptr() as usize;
+    start..start + part.len()
+}
+
+/// What follows `part`, a slice of `whole`.
+pub fn after<'a>(whole: &'a str, part: &str) -> &'a str {
+    &whole[range_in(whole, part).end..]
+}
+
+/// What precedes `part`, a slice of `whole`.
+pub fn before<'a>(whole: &'a str, part: &str) -> &'a str {
+    &whole[..range_in(whole, part).start]
+}
+
+/// Splits off the run at the start. `class` must treat all bytes beyond ASCII alike.
+pub fn leading(text: &str, class: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| !class(byte)).unwrap_or(text.len()))
+}
+
+/// The run at the end. `class` must treat all bytes beyond ASCII alike.
+pub fn trailing(text: &str, class: impl Fn(u8) -> bool) -> &str {
+    &text[text.bytes().rposition(|byte| !class(byte)).map_or(0, |at| at + 1)..]
+}
+
+/// At most the first `limit` bytes, which keeps a search from growing with the line.
+pub fn head(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// At most the last `limit` bytes.
+pub fn tail(text: &str, limit: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+pub fn is_base64_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+/// Anything but a space or a control character.
+pub fn is_visible_byte(byte: u8) -> bool {
+    byte > b' '
+}
+
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+pub fn has_lowercase(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
+pub fn ends_with_ignoring_case(text: &str, ending: &str) -> bool {
+    tail(text, ending.len()).eq_ignore_ascii_case(ending)
+}
+
+/// The readable text that `encoded` is the base64 of.
+pub fn decode_base64_text(encoded: &str) -> Option<String> {
+    let bytes = STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).ok()?;
+    let readable = |text: &String| text.chars().all(|c| !c.is_control() || c.is_whitespace());
+    String::from_utf8(bytes).ok().filter(readable)
+}
+
+/// A line without what grep, diff, `cat -n`, a log prefix, a comment or a list put before it.
+pub fn body(line: &str) -> &str {
+    let is_margin = |c| matches!(c, ' ' | '\t' | '+' | '-' | '~' | '>' | '#' | '|' | '│' | '*');
+    let line = line.trim_start_matches(is_margin);
+    let (first, rest) = leading(head(line, 256), is_visible_byte);
+    let numbered = |mark: char| {
+        let mut fields = first.split_inclusive(mark);
+        fields.find(|field| field.strip_suffix(mark).is_some_and(is_digits))
+    };
+    let file = || {
+        let field = first.split_inclusive(':').next()?;
+        (field.ends_with(':') && field.contains('/')).then_some(field)
+    };
+    let gutter = if rest.trim_start().starts_with("| ") || is_digits(first) && !rest.is_empty() {
+        Some(first)
+    } else {
+        numbered(':').or_else(|| numbered('-').filter(|_| !is_hex(first))).or_else(file)
+    };
+    gutter.map_or(line, |gutter| after(line, gutter).trim_start_matches(is_margin))
+}
+
+/// The inside of the quoted string that `text` starts with, up to the end if it is not closed.
+/// The quotes may themselves be escaped, as in JSON within JSON.
+pub fn quoted(text: &str) -> Option<&str> {
+    let (escapes, rest) = leading(text, |byte| byte == b'\\');
+    let (opening, closing) = match rest.chars().next()? {
+        '“' => ('“', '”'),
+        '‘' => ('‘', '’'),
+        quote if QUOTES.contains(&quote) => (quote, quote),
+        _ => return None,
+    };
+    if let Some(triple) = ["\"\"\"", "'''"].into_iter().find(|triple| rest.starts_with(triple)) {
+        return rest[triple.len()..].split(triple).next();
+    }
+    let inside = &rest[opening.len_utf8()..];
+    let mut doubled = false;
+    let end = inside.match_indices(closing).map(|(at, _)| at).find(|&at| {
+        let slashes = trailing(&inside[..at], |byte| byte == b'\\').len();
+        // SQL and YAML write a quote twice to escape it.
+        let is_second = std::mem::take(&mut doubled);
+        doubled = !is_second && at > 0 && inside[at..].starts_with("''");
+        !is_second && !doubled && slashes % (2 * escapes.len() + 2) == escapes.len()
+    });
+    Some(end.map_or(inside, |end| &inside[..end - escapes.len()]))
+}
+
+/// The text that `encoded` is the URL encoding of, if it has any escapes.
+pub fn decode_percent(encoded: &str) -> Option<String> {
+    let (start, escaped) = encoded.split_once('%')?;
+    let mut bytes = start.as_bytes().to_vec();
+    for piece in escaped.split('%') {
+        let (digits, rest) = piece.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend_from_slice(rest.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}
