@@ -1,5 +1,170 @@
 //! Text in; text without secrets out.
+//!
+//! `stream` cuts bytes into lines and `plain` takes the colour codes out. The detectors of `detect`,
+//! driven by the tables of `rules`, and the values of `known` then mark the secrets in each line,
+//! and `placeholder` names them. Every other byte comes out as it went in.
 
+mod custom;
+mod detect;
+mod known;
+mod line;
+mod needles;
+mod placeholder;
+mod plain;
 mod redacted;
+mod rules;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod text;
 
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub use custom::{Custom, PatternError};
+use detect::Context;
+use known::{Known, Origin};
+use line::Line;
+pub use placeholder::{Finding, has_placeholder};
+use placeholder::{Identity, Labels};
 pub use redacted::Redacted;
+use rules::keys::Key;
+use rules::look::Look;
+pub use stream::Stream;
+
+/// How many variables are remembered as already examined.
+const SEEN_VARIABLES: usize = 4096;
+/// A word or a name this long is unlikely to stand in a text for any other reason.
+const UNUSUAL_LENGTH: usize = 16;
+
+/// Removes secrets from the texts of one conversation.
+pub struct Redactor {
+    custom: custom::Compiled,
+    known: Known,
+    labels: Labels,
+    seen_variables: HashSet<Identity>,
+}
+
+impl Redactor {
+    pub fn new(custom: &Custom) -> Result<Self, PatternError> {
+        Ok(Self {
+            custom: custom::Compiled::new(custom)?,
+            known: Known::default(),
+            labels: Labels::default(),
+            seen_variables: HashSet::new(),
+        })
+    }
+
+    /// Replaces the user's patterns and exceptions, and keeps what was learned.
+    pub fn set_custom(&mut self, custom: &Custom) -> Result<(), PatternError> {
+        self.custom = custom::Compiled::new(custom)?;
+        Ok(())
+    }
+
+    /// Masks `value` wherever it turns up, unless it is an ordinary word.
+    pub fn learn(&mut self, kind: &str, value: &str) {
+        for line in value.lines().map(str::trim).filter(|line| !line.starts_with("-----")) {
+            let is_word = line.len() < UNUSUAL_LENGTH && line.chars().all(char::is_alphabetic);
+            if !is_word || Look::of_characters(line) > Look::Plain {
+                self.known.add(line, kind.to_owned().into(), Origin::Told);
+            }
+        }
+    }
+
+    /// Learns a variable's value if its name or its shape says that it is a secret, or else the
+    /// secrets within it, such as the password of a URL.
+    pub fn learn_variable(&mut self, name: &str, value: &str) {
+        if self.seen_variables.len() >= SEEN_VARIABLES {
+            self.seen_variables.clear();
+        }
+        if !self.seen_variables.insert(Identity::of((name, value))) {
+            return;
+        }
+        let value = value.trim();
+        let is_secret = |key: Key| {
+            Look::of(value) >= key.needs()
+                || key.is_exact && key.needs() == Look::Mixed && is_unusual(value)
+        };
+        if !value.contains('\n') && Key::of(name).is_some_and(is_secret) {
+            self.learn(&format!("${name}"), value);
+        }
+        let mut context = Context::default();
+        for text in value.lines() {
+            let mut line = Line::new(text::head(text, stream::WINDOW));
+            context.examine(&mut line);
+            for secret in line.secrets {
+                match &text[secret.range] {
+                    part if part == value => self.learn(&format!("${name}"), part),
+                    part => self.learn(&format!("{}-in-${name}", secret.kind), part),
+                }
+            }
+        }
+    }
+
+    pub fn redact(&mut self, text: &str) -> Redacted {
+        self.redact_output("", text)
+    }
+
+    /// Redacts just the output, knowing the command that printed it.
+    pub fn redact_output(&mut self, command: &str, output: &str) -> Redacted {
+        placeholder::find_all(output).for_each(|(_, finding)| self.labels.reserve(finding.number));
+        let revision = self.known.revision;
+        let mut redacted = self.pass(command, output);
+        // A secret may also stand before the place that gave it away.
+        if self.known.revision != revision {
+            redacted = self.pass(command, output);
+        }
+        Redacted(String::from_utf8_lossy(&redacted).into_owned())
+    }
+
+    /// For text that is too long to hold, or not yet complete, or not UTF-8.
+    pub fn stream(&mut self) -> Stream<'_> {
+        Stream::new(self, Context::default())
+    }
+
+    fn pass(&mut self, command: &str, text: &str) -> Vec<u8> {
+        let mut out = Vec::with_capacity(text.len());
+        let mut stream = Stream::new(self, Context::for_output_of(command));
+        stream.push(text.as_bytes(), &mut out);
+        stream.finish(&mut out);
+        out
+    }
+
+    /// Leaves the line's secrets in order and apart from each other and from `placeholders`.
+    fn examine(&mut self, context: &mut Context, line: &mut Line, placeholders: &[Range<usize>]) {
+        self.custom.find(line);
+        context.examine(line);
+        self.custom.apply_exceptions(line);
+        line.merge();
+        self.remember(line);
+        self.known.find(line);
+        context.join_wrapped(line);
+        self.custom.apply_exceptions(line);
+        line.merge();
+        line.spare(placeholders);
+    }
+
+    fn remember(&mut self, line: &Line) {
+        for secret in line.secrets.iter().filter(|secret| secret.part_of.is_none()) {
+            let value = &line.text[secret.range.clone()];
+            let decoded = [text::decode_base64_text(value), text::decode_percent(value)];
+            let decoded = decoded.iter().flatten().map(|text| text.trim_end());
+            // Basic authentication encodes `user:password`.
+            let passwords = decoded.clone().filter_map(|text| Some(text.split_once(':')?.1));
+            for value in decoded.chain(passwords).chain([value]) {
+                let look = Look::of(value);
+                if !value.contains('\n') && (look > Look::Plain || is_unusual(value)) {
+                    self.known.add(value, secret.kind.clone(), Origin::Found);
+                }
+            }
+        }
+    }
+
+    fn placeholder(&mut self, identity: Identity, kind: &str) -> &str {
+        self.labels.placeholder(identity, self.known.kind_of(identity).unwrap_or(kind))
+    }
+}
+
+fn is_unusual(value: &str) -> bool {
+    value.len() >= UNUSUAL_LENGTH && Look::of(value) > Look::Harmless
+}
