@@ -1,0 +1,83 @@
+//! Commands from a model that cannot call tools.
+
+use serde_json::json;
+
+use super::{Reply, Request, ToolCall};
+
+const TOOL: &str = "run_command";
+const SHELLS: &[&str] = &["sh", "bash", "zsh", "fish", "shell", "console", "shell-session"];
+const MAX_REASON: usize = 200;
+
+/// Added to the system prompt in place of the tools.
+pub(super) const INSTRUCTION: &str = "You cannot call tools here. To propose a command, end your \
+    answer with it, alone in one ```sh code block. The user may run it and send you the result. \
+    Write no such block when nothing needs to be run.";
+
+pub(super) fn offers_commands(request: &Request) -> bool {
+    request.tools.iter().any(|tool| tool.name == TOOL)
+}
+
+/// The first complete shell block of an answer, as a call.
+pub(super) fn proposal(text: &str) -> Option<ToolCall> {
+    let mut lines = text.lines();
+    let mut reason = "Proposed in the answer";
+    while let Some(line) = lines.next() {
+        let opening = line.trim_start();
+        let language = opening.trim_start_matches(['`', '~']);
+        let fence = &opening[..opening.len() - language.len()];
+        if fence.len() < 3 {
+            reason = Some(line.trim().trim_end_matches(':'))
+                .filter(|it| !it.is_empty())
+                .unwrap_or(reason);
+            continue;
+        }
+        let indent = &line[..line.len() - opening.len()];
+        let mut block = Vec::new();
+        loop {
+            match lines.next()? {
+                line if line.trim().starts_with(fence) => break,
+                line => block.push(line.strip_prefix(indent).unwrap_or(line)),
+            }
+        }
+        if let Some(command) = command_in(&language.trim().to_lowercase(), &block) {
+            let reason: String = reason.chars().take(MAX_REASON).collect();
+            // The model gave no rating, and the lowest leaves the verdict to the rules.
+            let arguments = json!({"command": command, "reason": reason, "risk": "read-only"});
+            return Some(ToolCall {
+                id: ToolCall::fresh_id(),
+                name: TOOL.into(),
+                arguments: arguments.to_string(),
+            });
+        }
+    }
+    None
+}
+
+fn command_in(language: &str, block: &[&str]) -> Option<String> {
+    if !SHELLS.contains(&language) {
+        return None;
+    }
+    // In a transcript, the lines without a prompt are output.
+    let command = match block.first()?.starts_with("$ ") {
+        true => {
+            block.iter().filter_map(|line| line.strip_prefix("$ ")).collect::<Vec<_>>().join("\n")
+        }
+        false => block.join("\n"),
+    };
+    Some(command.trim().to_owned()).filter(|command| !command.is_empty())
+}
+
+/// A reply with its calls written out, unless its text already shows them.
+pub(super) fn retell(reply: &Reply) -> String {
+    let mut text = reply.text.clone();
+    let shown = proposal(&text).map(|call| call.input()["command"].take());
+    for call in &reply.calls {
+        let input = call.input();
+        match input["command"].as_str().filter(|_| call.name == TOOL) {
+            Some(_) if shown.as_ref() == Some(&input["command"]) => {}
+            Some(command) => text += &format!("\n\n```sh\n{command}\n```"),
+            None => text += &format!("\n\n(Called {} with {})", call.name, call.arguments),
+        }
+    }
+    text.trim_start().to_owned()
+}
