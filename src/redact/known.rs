@@ -93,10 +93,16 @@ impl Known {
         self.positions.get(&identity).map(|&position| &*self.values[position].kind)
     }
 
+    /// The secrets that the line already has must be in order.
     pub fn find(&self, line: &mut Line) {
         if !self.values.is_empty() {
+            let marked = line.secrets.len();
             self.needles.find(line.text, |at, &(value, form)| {
-                if !line.is_covered(at) && line.text.is_char_boundary(at) {
+                // Thousands of tokens may share a start; one that is already marked needs no comparing.
+                let next = line.secrets[..marked]
+                    .partition_point(|secret| secret.range.end < at + TELLING_START);
+                let is_marked = next < marked && line.secrets[next].range.start <= at;
+                if !is_marked && !line.is_covered(at) && line.text.is_char_boundary(at) {
                     self.values[value].confirm(form, at, line);
                 }
             });

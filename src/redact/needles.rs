@@ -12,7 +12,7 @@ const FOLD_CASE: u32 = 0x2020_2020;
 pub const SHORTEST: usize = 3;
 
 pub struct Needles<T> {
-    fourth_bytes: Box<[u16; SLOTS]>,
+    fourth_bytes: Box<[u32; SLOTS]>,
     /// The newest entry of each slot, counted from one.
     heads: Vec<u32>,
     entries: Vec<Entry<T>>,
@@ -30,9 +30,10 @@ impl<T> Default for Needles<T> {
     }
 }
 
-fn slot_and_bit(bytes: [u8; 4]) -> (usize, u16) {
-    let three = (u32::from_le_bytes(bytes) | FOLD_CASE) << 8;
-    ((three.wrapping_mul(0x9E37_79B1) >> (32 - SLOT_BITS)) as usize, 1 << (bytes[3] & 15))
+fn slot_and_bit(bytes: [u8; 4]) -> (usize, u32) {
+    // The factor's low byte is zero, which shifts the fourth byte out of the product.
+    let hash = (u32::from_le_bytes(bytes) | FOLD_CASE).wrapping_mul(0x3779_B100);
+    ((hash >> (32 - SLOT_BITS)) as usize, 1 << (bytes[3] & 31))
 }
 
 impl<T> Needles<T> {
@@ -41,7 +42,7 @@ impl<T> Needles<T> {
         let needle = needle.into();
         let fourth = needle.get(SHORTEST).copied();
         let (slot, bit) = slot_and_bit([needle[0], needle[1], needle[2], fourth.unwrap_or(0)]);
-        self.fourth_bytes[slot] |= if fourth.is_some() { bit } else { u16::MAX };
+        self.fourth_bytes[slot] |= if fourth.is_some() { bit } else { u32::MAX };
         self.entries.push(Entry { needle, payload, next: self.heads[slot] });
         self.heads[slot] = self.entries.len() as u32;
     }
@@ -62,10 +63,19 @@ impl<T> Needles<T> {
     /// Kept out of line so that the hot loop has the registers to itself.
     #[inline(never)]
     fn first_candidate(&self, text: &[u8]) -> Option<usize> {
-        text.array_windows().position(|&window| {
-            let (slot, bit) = slot_and_bit(window);
+        let is_candidate = |window: &[u8; 4]| {
+            let (slot, bit) = slot_and_bit(*window);
             self.fourth_bytes[slot] & bit != 0
-        })
+        };
+        let mut at = 0;
+        // Eight positions at a time, which the compiler unrolls.
+        while let Some(block) = text[at..].first_chunk::<11>() {
+            if let Some(offset) = block.array_windows().position(is_candidate) {
+                return Some(at + offset);
+            }
+            at += 8;
+        }
+        text[at..].array_windows().position(is_candidate).map(|offset| at + offset)
     }
 
     fn confirm(&self, text: &[u8], at: usize, report: &mut impl FnMut(usize, &T)) {

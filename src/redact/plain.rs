@@ -36,6 +36,9 @@ impl<'a> Plain<'a> {
     /// Turns placeholders into asterisks, which every rule takes for a value that is already
     /// hidden. Returns where they are, and reports their numbers.
     pub fn hide_placeholders(&mut self, mut report: impl FnMut(u32)) -> Vec<Range<usize>> {
+        if memchr::memchr(b'#', self.text.as_bytes()).is_none() {
+            return Vec::new();
+        }
         let found = placeholder::find_all(&self.text).map(|(range, finding)| {
             report(finding.number);
             range

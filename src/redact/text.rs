@@ -93,7 +93,9 @@ pub fn body(line: &str) -> &str {
         let field = first.split_inclusive(':').next()?;
         (field.ends_with(':') && field.contains('/')).then_some(field)
     };
-    let gutter = if rest.trim_start().starts_with("| ") || is_digits(first) && !rest.is_empty() {
+    let gutter = if rest.trim_start().starts_with("| ")
+        || is_digits(first.trim_end_matches(')')) && !rest.is_empty()
+    {
         Some(first)
     } else {
         numbered(':').or_else(|| numbered('-').filter(|_| !is_hex(first))).or_else(file)

@@ -119,6 +119,9 @@ impl Place<'_> {
             (Tie::Loose, rest)
         } else if let Some(rest) = strip(&["| ", "│ "]).filter(|_| gap > 0) {
             (Tie::Loose, rest)
+        } else if joint.is_empty() && self.before.ends_with(") \"") {
+            // Redis lists a key and its value as two items.
+            return blocks.open(key, joint, line.text);
         } else if gap > 0 && key.is_exact && !self.before.ends_with(['/', '$']) {
             return self.find_after_space(joint, gap, line);
         } else {
@@ -157,8 +160,16 @@ impl Place<'_> {
         let Named { key, name } = self.named;
         let is_first = value::starts_line(name, line.text);
         let is_variable = !has_lowercase(name) && name.contains('_');
+        let is_generated = || {
+            let word = leading(head(rest, SENTENCE), is_visible_byte).0;
+            word.len() >= 24
+                && has_lowercase(word)
+                && word.contains(char::is_uppercase)
+                && !word.contains(['.', '"'])
+        };
         if rest.starts_with('-')
-            || key.strength == Strength::Possible && !(is_first || is_variable || self.is_flag())
+            || key.strength == Strength::Possible
+                && !(is_first || is_variable || self.is_flag() || is_generated())
         {
             return;
         }
@@ -175,7 +186,7 @@ impl Place<'_> {
         } else if rest.starts_with(['"', '\''])
             && key.kind == "password"
             && !self.after.starts_with(QUOTES)
-            || (is_directive || is_variable) && is_last() && !self.is_flag()
+            || (is_directive || is_variable) && is_last() && !self.is_flag() && !rest.ends_with('.')
         {
             Tie::Setting
         } else {
@@ -212,11 +223,13 @@ impl Place<'_> {
         let path = trailing(tail(self.before, SENTENCE), |byte| is_name_byte(byte) || byte == b'/');
         let field =
             text::before(self.before, path).trim_end_matches(['"', '\'', '\\', ' ', ':', '=', '>']);
-        let is_named = ["name", "key", "type", "variable", "output"]
+        let is_named = ["name", "key", "variable", "output"]
             .iter()
             .any(|word| ends_with_ignoring_case(field, word));
         let rest = head(self.after, SENTENCE);
-        if is_named || rest.trim_end().ends_with('{') || rest.contains(":{") {
+        let opens_object =
+            rest.starts_with('"') && rest[1..].trim_start_matches([':', ' ']).starts_with('{');
+        if is_named || opens_object || self.named.name == "SecureString" {
             blocks.expect_value_field(self.named, self.after, line);
         }
         if key.strength == Strength::Possible || !key.is_exact || !rest.starts_with([' ', ',']) {

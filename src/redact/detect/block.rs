@@ -124,7 +124,7 @@ impl Blocks {
             let (name, after) = leading(head(&rest[gap.len()..], 64), is_name_byte);
             rest = &rest[gap.len() + name.len()..];
             let is_element = after.starts_with('>') && gap.ends_with('<');
-            let is_value = ends_with_ignoring_case(name, "value")
+            let is_value = ends_with_ignoring_case(name, "value") && !name.contains('_')
                 || name == "default" && after.contains('=')
                 || name == "string" && is_element;
             let is_another = !gap.ends_with('/')

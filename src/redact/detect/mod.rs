@@ -7,6 +7,7 @@ mod block;
 mod flags;
 mod output;
 pub mod pem;
+mod prompt;
 mod table;
 mod url;
 mod value;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::prompt;
 use crate::redact::line::Line;
 use crate::redact::rules::LazyRegex;
 use crate::redact::rules::commands::OUTPUTS;
@@ -10,8 +11,11 @@ use crate::redact::rules::look::{Look, is_extension};
 use crate::redact::rules::patterns::mark_groups;
 use crate::redact::text::{self, head, is_name_byte, is_visible_byte, quoted};
 
-const LONGEST_PROMPT: usize = 160;
+/// After this many lines of other output, only what looks generated is taken for the secret.
+const PREAMBLE: usize = 3;
 const LONGEST_COMMAND: usize = 1024;
+/// A prompt may go unrecognised, so a command's hold ends after this many lines without a secret.
+const PATIENCE: usize = 40;
 
 #[derive(Default)]
 pub struct Output {
@@ -20,7 +24,9 @@ pub struct Output {
     current: Source,
     /// Output without a final newline runs into the next prompt.
     last_prompt: String,
+    /// Zero at the first line of output; then it counts the lines that are not secrets.
     lines_seen: usize,
+    lines_without_secret: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,38 +97,6 @@ impl Source {
     }
 }
 
-/// Splits a line into a shell's prompt and the command typed at it.
-fn split_prompt(line: &str) -> Option<(&str, &str)> {
-    let start = head(line, LONGEST_PROMPT);
-    let bytes = start.as_bytes();
-    let is_last = |at: &usize| bytes.get(at + 1).is_none_or(|byte| *byte == b' ');
-    let is_prompt = |at: &usize| {
-        let lead = &start[..*at];
-        let is_place = lead.contains(['@', '~']) || lead.starts_with("PS ") || lead.contains(":\\");
-        let is_shell = lead.starts_with("bash-") || lead.starts_with("sh-") || lead == "/ ";
-        let is_comment = bytes[*at] == b'#' && lead.ends_with(' ') && !is_shell;
-        (lead.is_empty() && bytes[*at] != b'>' || is_place || is_shell)
-            && !is_comment
-            && lead.matches(' ').count() <= 3
-            && !lead.contains(['=', '"', '<'])
-    };
-    let signs =
-        memchr::memchr3_iter(b'$', b'#', b'%', bytes).chain(memchr::memchr_iter(b'>', bytes));
-    let ascii = signs.filter(is_last).find(is_prompt).map(|at| at + 1);
-    let fancy = || {
-        let (at, sign) = start.match_indices(['❯', '➜', 'λ', '»', '›']).next()?;
-        Some(at + sign.len())
-    };
-    let traced = || {
-        line.trim_start_matches('+')
-            .strip_prefix(' ')
-            .filter(|_| line.starts_with('+'))
-            .map(|rest| line.len() - rest.len())
-    };
-    let end = ascii.or_else(|| if start.is_ascii() { None } else { fancy() }).or_else(traced)?;
-    Some(line.split_at(end))
-}
-
 impl Output {
     pub fn of(command: &str) -> Self {
         let source = Source::of(command);
@@ -146,48 +120,75 @@ impl Output {
             at > 0 && (after.starts_with(' ') || after.is_empty() && self.last_prompt.len() > 1)
         });
         let (output, rest) = text.split_at(run_on.unwrap_or(0));
-        let Some((prompt, command)) = split_prompt(rest) else {
+        let Some((prompt, command)) = prompt::split(rest) else {
             self.judge(text, line);
+            self.lines_without_secret =
+                if line.secrets.is_empty() { self.lines_without_secret + 1 } else { 0 };
+            if self.lines_without_secret > PATIENCE && !self.is_public() {
+                self.current = self.given;
+            }
             return false;
         };
-        self.judge(output, line);
+        // If the prompt has changed, where the output ends in it can only be guessed.
+        let start = prompt
+            .split(['@', '[', '~', ' '])
+            .next()
+            .filter(|start| is_armed && output.is_empty() && Look::of(start) == Look::Random);
+        self.judge(start.unwrap_or(output), line);
         let source = Source::of(command);
-        // A comment or a line of a diff looks like a prompt too.
-        if matches!(source, Source::Unknown) && matches!(prompt, "#" | "+ " | "%") {
+        let is_doubtful = prompt::is_doubtful(prompt);
+        if is_doubtful && matches!(source, Source::Unknown) {
             return false;
         }
         self.current = if matches!(source, Source::Unknown) { self.given } else { source };
         prompt.clone_into(&mut self.last_prompt);
-        self.lines_seen = 0;
-        prompt != "+ "
+        (self.lines_seen, self.lines_without_secret) = (0, 0);
+        !is_doubtful
     }
 
     fn judge(&mut self, output: &str, line: &mut Line) {
         match self.current {
             Source::Fields { kind, regex, needs } => mark_groups(regex, needs, kind, line),
             Source::Lone { kind, first, needs } if !output.trim().is_empty() => {
-                // zsh and fish mark a missing final newline.
-                let text = output.trim().trim_end_matches(['%', '⏎']);
-                let value = quoted(text)
-                    .filter(|value| text::after(text, value).len() <= 2)
-                    .unwrap_or(text);
-                let needs = if self.lines_seen == 0 { first } else { needs };
-                let is_setting = value.split_once(['=', ':']).is_some_and(|(name, rest)| {
-                    !rest.trim_matches('=').is_empty()
-                        && Look::of_characters(name) == Look::Plain
-                        && name.len() > 2
-                        || value.ends_with(':')
-                });
-                let is_single = value.bytes().all(is_visible_byte)
-                    && !value.starts_with(['{', '[', '<'])
-                    && !value.starts_with("--");
-                let is_resource = value.contains('/') && Look::of(value) < Look::Random;
-                if is_single && !is_setting && !is_resource && Look::of(value) >= needs {
-                    line.mark_part(value, kind);
+                let needs = match self.lines_seen {
+                    0 => first,
+                    1..PREAMBLE => needs,
+                    _ => Look::Random,
+                };
+                match lone_value(output, needs) {
+                    // Further down, such signs are more likely a listing of code.
+                    Some(value) if self.lines_seen == 0 || !value.contains(['\\', '(']) => {
+                        line.mark_part(value, kind);
+                        self.lines_seen = self.lines_seen.max(1);
+                    }
+                    _ => self.lines_seen += 1,
                 }
-                self.lines_seen += 1;
             }
             _ => {}
         }
+    }
+}
+
+/// The value that is alone on this line, or the password of a `user:password` that is.
+fn lone_value(output: &str, needs: Look) -> Option<&str> {
+    // zsh and fish mark a missing final newline.
+    let text = output.trim().trim_end_matches(['%', '⏎']);
+    let value = quoted(text).filter(|value| text::after(text, value).len() <= 2).unwrap_or(text);
+    let is_structure =
+        value.starts_with(['{', '[', '<']) || value.starts_with("--") || value.ends_with(':');
+    let is_resource = value.contains('/') && Look::of(value) < Look::Random;
+    if is_structure || is_resource || !value.bytes().all(is_visible_byte) {
+        return None;
+    }
+    let pair = value.split_once(['=', ':']).filter(|(name, rest)| {
+        !rest.trim_matches('=').is_empty()
+            && name.len() > 2
+            && Look::of_characters(name) == Look::Plain
+    });
+    match pair {
+        None => (Look::of(value) >= needs).then_some(value),
+        Some((name, _)) if value[name.len()..].starts_with('=') => None,
+        Some((_, rest)) if rest.contains(':') || rest.starts_with("//") => None,
+        Some((_, password)) => (Look::of(password) >= needs.max(Look::Mixed)).then_some(password),
     }
 }

@@ -28,6 +28,7 @@ pub enum Tie {
 #[derive(Clone, Copy)]
 pub struct Named<'a> {
     pub key: Key,
+    /// A slice of the line, or empty if the key was on an earlier one.
     pub name: &'a str,
 }
 
@@ -49,6 +50,12 @@ pub fn examine(named: Named, tie: Tie, rest: &str, line: &mut Line) {
         && let Some(value) = read(named, tie, rest, line.text)
     {
         line.mark_part(value, named.key.kind);
+        // A plan or a diff shows the old value and the new.
+        let next = text::after(rest, value).trim_start_matches(QUOTES);
+        let new = [" -> ", " => "].iter().find_map(|arrow| next.strip_prefix(arrow));
+        if let Some(new) = new.and_then(|new| read(named, tie, new, line.text)) {
+            line.mark_part(new, named.key.kind);
+        }
     }
 }
 
@@ -70,9 +77,9 @@ fn skip_wrapper(rest: &str) -> &str {
 fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str> {
     if let Some(value) = quoted(rest) {
         // This quote closes a string, as in `print("password: " + x)`.
-        if value.starts_with([' ', ',', ')', ';', '}', ']'])
-            && Look::of(leading(value, is_visible_byte).0) < Look::Mixed
-        {
+        let is_in_string =
+            || tail(text::before(line, rest), SAMPLE).matches(head(rest, 1)).count() % 2 == 1;
+        if value.starts_with([' ', ',', ')', ';', '}', ']']) && is_in_string() {
             return None;
         }
         let value = skip_scheme(value).unwrap_or(value);
@@ -105,6 +112,9 @@ fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str
     let is_symbol =
         || value.contains(['.', '_']) || Key::of(value).is_some() && split_words(value).count() > 1;
     let tie = match tie {
+        Tie::Setting if is_declared(named.name, line) && Look::of(value) < Look::Random => {
+            return None;
+        }
         Tie::Setting if !is_alone => Tie::Loose,
         Tie::Setting if is_symbol() && text::before(line, rest).trim_end().ends_with('=') => {
             Tie::Loose
@@ -121,9 +131,21 @@ fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str
     is_secret(named, tie, value).then_some(value)
 }
 
+/// Whether a keyword makes the name a program's variable, whose bare value is an expression.
+fn is_declared(name: &str, line: &str) -> bool {
+    let lead = lead_of(name, line).trim_end_matches('$');
+    ["let ", "mut ", "var ", "val ", "const ", "my "].iter().any(|keyword| lead.ends_with(keyword))
+        || name.starts_with("self.")
+        || name.starts_with("this.")
+}
+
+/// What precedes the name; the whole line if the name is from another.
+fn lead_of<'a>(name: &str, line: &'a str) -> &'a str {
+    if name.is_empty() { line } else { text::before(line, name) }
+}
+
 pub fn starts_line(name: &str, line: &str) -> bool {
-    let lead =
-        &line[..(name.as_ptr() as usize).wrapping_sub(line.as_ptr() as usize).min(line.len())];
+    let lead = lead_of(name, line);
     lead.len() < SAMPLE && text::range_in(line, text::body(line)).start + 2 >= lead.len()
 }
 
@@ -238,10 +260,14 @@ fn is_code(value: &str, after: &str) -> bool {
         && Look::of_characters(name) == Look::Plain;
     let has_sigil =
         bare.len() < value.len() && (name.len() <= 3 || Look::of_characters(name) == Look::Plain);
-    is_name
-        && (opens && closes
-            || rest.trim_matches(['?', '!', ')', ']', '}', '|']).is_empty()
-                && (is_member || has_sigil))
+    let is_call = value.ends_with("()")
+        || rest.starts_with("::")
+        || opens && closes && name.bytes().all(|byte| byte.is_ascii_alphabetic()) && name.len() > 6;
+    is_call
+        || is_name
+            && (opens && closes
+                || rest.trim_matches(['?', '!', ')', ']', '}', '|']).is_empty()
+                    && (is_member || has_sigil))
 }
 
 fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
@@ -262,7 +288,14 @@ fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
         Look::Plain => !is_label(name, value, is_variable),
         Look::Mixed if key.strength == Strength::Sure && tie != Tie::Loose => true,
         Look::Mixed => value.len() >= SHORTEST_LOOSE && is_chosen(value),
-        _ => key.strength > Strength::Possible || is_key_material(name, value),
+        _ if key.kind == "key" && is_pgp_id(value) => {
+            key.strength == Strength::Sure || is_variable && !name.contains("GPG")
+        }
+        _ => {
+            key.strength > Strength::Possible
+                || is_variable && value.len() >= 32 && !value.contains('\\')
+                || is_key_material(name, value)
+        }
     }
 }
 
@@ -291,12 +324,22 @@ fn is_chosen(value: &str) -> bool {
             || inner.bytes().all(|byte| byte.is_ascii_alphabetic()) && inner.len() >= 8)
 }
 
+fn is_pgp_id(value: &str) -> bool {
+    matches!(value.len(), 16 | 40) && is_hex(value) && !has_lowercase(value)
+}
+
 /// Under a key that says little, identifiers and composite keys do not count.
 fn is_key_material(name: &str, value: &str) -> bool {
     let is_uuid = value.len() == 36 && is_hex(value) && value.contains('-');
     let value = value.strip_prefix("base64:").unwrap_or(value);
     value.len() >= 16
-        && !value.contains([' ', ':', '(', '{', '\\', ','])
+        && !value.contains([' ', ':', '(', '{', '[', '\\', ','])
+        && !value.rsplit_once('-').is_some_and(|(words, digest)| {
+            digest.len() >= 32
+                && is_hex(digest)
+                && words.contains('-')
+                && Look::of(words) == Look::Plain
+        })
         && !(is_uuid && name.eq_ignore_ascii_case("key"))
         && !value.split_once('/').is_some_and(|(top, _)| {
             top.len() >= 4 && top.bytes().all(|byte| byte.is_ascii_lowercase())

@@ -51,8 +51,8 @@ impl Wrap {
         }
         let last = line.secrets.iter().find(|secret| secret.range.end == text.len());
         if let Some(CutShort { head, rest }) = line.cut_short.take() {
-            self.0 =
-                Some(Open { rest, is_incomplete: true, ..Open::new(last.unwrap_or(&head), text) });
+            let open = Open { rest, is_incomplete: true, ..Open::new(last.unwrap_or(&head), text) };
+            self.0 = Some(open);
             let start = &text[head.range.clone()];
             if start.len() >= TELLING_HEAD
                 && Look::of_characters(tail(start, TELLING_HEAD)) > Look::Plain
@@ -88,7 +88,10 @@ impl Open {
             || after.starts_with([':', '(', '@'])
             || run.ends_with('=') && after.starts_with(['"', '\'']) && after.len() > 2;
         let is_digest = run.len() >= TELLING_HEAD && is_hex(run) && !self.is_hex;
-        let is_scrap = self.is_incomplete || self.width >= USUAL_WIDTH && after.len() <= 2;
+        let is_scrap = (self.is_incomplete || self.width >= USUAL_WIDTH && after.len() <= 2)
+            && !run.contains(['.', '/'])
+            && !run.starts_with('-')
+            && !after.starts_with(" =");
         let needs = if is_scrap { Look::Mixed } else { Look::Random };
         let fits = self.is_incomplete || run.len() <= self.width;
         let look = if run.len() > 2 * TELLING_HEAD && !run.contains('.') {

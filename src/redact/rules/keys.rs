@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::look::{Look, is_extension, split_words};
 use super::{Section, sections, word_set};
-use crate::redact::text::is_digits;
+use crate::redact::text::{is_digits, range_in};
 
 const TABLE: &str = include_str!("../../../rules/secrets/keys.txt");
 pub const LONGEST_NAME: usize = 96;
@@ -32,7 +32,7 @@ struct Words {
     telling: HashMap<&'static str, Key>,
     endings: HashSet<&'static str>,
     neutral: HashSet<&'static str>,
-    harmless_before: HashSet<&'static str>,
+    harmless: HashSet<&'static str>,
     harmless_after: HashSet<&'static str>,
 }
 
@@ -40,7 +40,7 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
     telling: telling_words().collect(),
     endings: word_set(TABLE, "endings"),
     neutral: word_set(TABLE, "neutral"),
-    harmless_before: word_set(TABLE, "harmless before"),
+    harmless: word_set(TABLE, "harmless"),
     harmless_after: word_set(TABLE, "harmless after"),
 });
 
@@ -69,14 +69,14 @@ impl Key {
         let lower = name.to_ascii_lowercase();
         let words: Vec<&str> = split_words(name)
             .filter(|word| !is_digits(word))
-            .map(|word| &lower[crate::redact::text::range_in(name, word)])
+            .map(|word| &lower[range_in(name, word)])
             .collect();
         let mut is_exact = true;
         for (index, &word) in words.iter().enumerate().rev() {
             let previous = index.checked_sub(1).map_or("", |index| words[index]);
-            if let Some(key) = telling(previous, word) {
-                let is_excused =
-                    key.strength < Strength::Sure && WORDS.harmless_before.contains(previous);
+            let pair = [previous, word].concat();
+            if let Some(key) = telling(&pair, word) {
+                let is_excused = [word, &pair].iter().any(|word| WORDS.harmless.contains(word));
                 let is_chance = name.len() >= 20 && Look::of_characters(name) == Look::Random;
                 let key = if is_exact { key } else { Key { is_exact, ..key.weakened() } };
                 return (!is_excused && !is_chance).then_some(key);
@@ -106,9 +106,9 @@ impl Key {
 }
 
 /// Tries two words as one, then the last alone, then its ending, as in `PGPASSWORD`.
-fn telling(previous: &str, word: &str) -> Option<Key> {
+fn telling(pair: &str, word: &str) -> Option<Key> {
     let get = |word: &str| WORDS.telling.get(word).copied();
-    get(&[previous, word].concat()).or_else(|| get(word)).or_else(|| {
+    get(pair).or_else(|| get(word)).or_else(|| {
         let ending = WORDS.endings.iter().filter(|ending| word.ends_with(**ending));
         get(ending.max_by_key(|ending| ending.len())?)
     })

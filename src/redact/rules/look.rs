@@ -169,7 +169,9 @@ fn is_quantity(value: &str) -> bool {
         && match unit {
             "" if is_digits(figure) => figure.len() < 4,
             "" => figure.len() <= 21,
-            "s" | "ms" | "m" | "h" | "d" | "k" | "b" | "kb" | "mb" | "gb" | "bit" | "bits" => true,
+            "s" | "ms" | "m" | "h" | "d" | "k" | "b" | "kb" | "mb" | "gb" | "bit" | "bits"
+            | "tcp" | "udp" => true,
+            _ if figure == "0" && unit.starts_with('x') => unit.len() <= 9 && is_hex(&unit[1..]),
             _ => is_time,
         }
 }
@@ -177,7 +179,7 @@ fn is_quantity(value: &str) -> bool {
 /// `$NAME`, `${name}`, `{{ name }}`, `<name>`, `%NAME%`, a format specifier and the like.
 fn is_reference(value: &str) -> bool {
     let is_name = |name: &str| {
-        name.bytes().all(|byte| is_name_byte(byte) || b" :/|[]>$'\"".contains(&byte))
+        name.bytes().all(|byte| is_name_byte(byte) || b" :/|[]>$!'\"".contains(&byte))
             && (!has_lowercase(name) || name.len() <= 4 || Look::of_characters(name) == Look::Plain)
     };
     let value = value.trim_start_matches('\\');
@@ -191,6 +193,7 @@ fn is_reference(value: &str) -> bool {
         .chain([("__", "__")])
         .any(is_wrapped)
         || value.starts_with('%') && value.len() <= 4
+        || value.starts_with("%s:%")
 }
 
 /// A path, a file's name or a URL. The secrets within a URL are found on their own.
@@ -213,6 +216,11 @@ fn is_location(value: &str) -> bool {
 
 pub fn is_extension(word: &str) -> bool {
     WORDS.extensions.contains(word)
+}
+
+/// Whether a line has a small word such as "the" or "of".
+pub fn is_sentence(text: &str) -> bool {
+    text.split(' ').any(|word| word.len() <= 4 && WORDS.prose.contains(word))
 }
 
 /// Several words, with one among them that a passphrase seldom has.

@@ -110,8 +110,20 @@ impl Shape {
             _ if is_mask => None,
             Match::Whole(_) if Look::of_characters(body) == Look::Plain => None,
             Match::Whole(_) => Some(Match::Whole(secret_start..range.end)),
-            Match::CutShort(_) if self.anchor.len() == SHORTEST && body.len() > 20 => None,
+            Match::CutShort(_) if !self.is_telling(body) => None,
             Match::CutShort(_) => Some(Match::CutShort(secret_start..range.end)),
+        }
+    }
+
+    /// Whether the anchor and `body`, the start of a token's rest, are more than an ordinary word.
+    fn is_telling(&self, body: &str) -> bool {
+        let is_word = self.anchor.bytes().all(|byte| byte.is_ascii_lowercase())
+            || !self.source.starts_with(self.anchor);
+        let is_generated = Look::of_characters(body) == Look::Random;
+        if is_word {
+            is_generated && self.anchor.len() > SHORTEST
+        } else {
+            is_generated || body.len() < 20
         }
     }
 
