@@ -45,8 +45,6 @@ pub struct Known {
     positions: HashMap<Identity, usize>,
     /// Each leads to a value and one of its forms.
     needles: Needles<(usize, usize)>,
-    /// Goes up with each value that is added.
-    pub revision: u64,
 }
 
 impl Known {
@@ -62,7 +60,6 @@ impl Known {
                 self.forget_oldest();
             }
             self.index(Value { identity, kind, origin, forms: forms(head(text, LONGEST)) });
-            self.revision += 1;
         }
     }
 
@@ -79,7 +76,7 @@ impl Known {
     }
 
     fn forget_oldest(&mut self) {
-        let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
+        let old = std::mem::take(self);
         let (told, found): (Vec<_>, _) =
             old.values.into_iter().partition(|value| value.origin == Origin::Told);
         for (values, kept) in [(told, CAPACITY), (found, CAPACITY / 2)] {

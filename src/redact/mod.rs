@@ -34,6 +34,9 @@ pub use stream::Stream;
 
 /// How many variables are remembered as already examined.
 const SEEN_VARIABLES: usize = 4096;
+/// A text is gone over until it no longer changes, because a secret may also stand before the place
+/// that gives it away. That takes three passes at most, except in text that is built to take more.
+const MOST_PASSES: usize = 5;
 /// A word or a name this long is unlikely to stand in a text for any other reason.
 const UNUSUAL_LENGTH: usize = 16;
 
@@ -82,7 +85,7 @@ impl Redactor {
         }
         let value = value.trim();
         let is_secret = |key: Key| {
-            Look::of(value) >= key.needs()
+            Look::of_literal(value) >= key.needs()
                 || key.is_exact && key.needs() == Look::Mixed && is_unusual(value)
         };
         if !value.contains('\n') && Key::of(name).is_some_and(is_secret) {
@@ -93,10 +96,13 @@ impl Redactor {
             let mut line = Line::new(text::head(text, stream::WINDOW));
             context.examine(&mut line);
             for secret in line.secrets {
-                match &text[secret.range] {
-                    part if part == value => self.learn(&format!("${name}"), part),
-                    part => self.learn(&format!("{}-in-${name}", secret.kind), part),
-                }
+                let part = &text[secret.range];
+                let kind = if part == value {
+                    format!("${name}")
+                } else {
+                    format!("{}-in-${name}", secret.kind)
+                };
+                self.learn(&kind, &text::decode_percent(part).unwrap_or_else(|| part.to_owned()));
             }
         }
     }
@@ -108,13 +114,15 @@ impl Redactor {
     /// Redacts just the output, knowing the command that printed it.
     pub fn redact_output(&mut self, command: &str, output: &str) -> Redacted {
         placeholder::find_all(output).for_each(|(_, finding)| self.labels.reserve(finding.number));
-        let revision = self.known.revision;
-        let mut redacted = self.pass(command, output);
-        // A secret may also stand before the place that gave it away.
-        if self.known.revision != revision {
-            redacted = self.pass(command, output);
+        let mut text = output.to_owned();
+        for _ in 0..MOST_PASSES {
+            let redacted = self.pass(command, &text);
+            if redacted == text.as_bytes() {
+                break;
+            }
+            text = String::from_utf8_lossy(&redacted).into_owned();
         }
-        Redacted(String::from_utf8_lossy(&redacted).into_owned())
+        Redacted(text)
     }
 
     /// For text that is too long to hold, or not yet complete, or not UTF-8.

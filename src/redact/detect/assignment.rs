@@ -1,6 +1,8 @@
 //! A value beside a telling key, in whatever syntax joins the two.
 
 use super::block::Blocks;
+use super::cookie;
+use super::extent::is_end;
 use super::value::{self, Named, Tie};
 use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, LONGEST_NAME, Strength};
@@ -12,6 +14,10 @@ use crate::redact::text::{
 
 /// How far past a key a sentence may go before it gives the value.
 const SENTENCE: usize = 100;
+/// What may join a key and its value. One that starts another comes after it.
+const SIGNS: &str = "=== == => = != := :- : ?= ||= | │ <- -> ： … › %3D %3d , (";
+/// Words after a key with which a sentence may lead on to its value.
+const LINKS: &str = "is was for to of has set changed reset generated created provided used value";
 
 /// A key in its line.
 struct Place<'a> {
@@ -20,27 +26,26 @@ struct Place<'a> {
     after: &'a str,
 }
 
-/// Examines the name around `at`, and returns where it ends.
-pub fn find(at: usize, line: &mut Line, blocks: &mut Blocks) -> usize {
+/// Examines the name around `at`. Returns where it ends, and the key that it makes.
+pub fn find(at: usize, line: &mut Line, blocks: &mut Blocks) -> (usize, Option<Key>) {
     let text = line.text;
     let end = at + leading(&text[at..], is_name_byte).0.len();
-    let word = trailing(tail(&text[..end], LONGEST_NAME + 1), is_name_byte);
-    let name = word.trim_end_matches('.');
+    let name = trailing(tail(&text[..end], LONGEST_NAME + 1), is_name_byte).trim_end_matches('.');
     let (before, after) = (text::before(text, name), text::after(text, name));
-    if !after.starts_with('/')
-        && let Some(named) = name_with_qualifier(text, name)
-    {
-        let place = Place { named, before, after };
-        if ends_with_ignoring_case(name, "cookie") && place.find_cookies(line) {
-            return end;
-        }
+    let is_directory = after.starts_with('/');
+    let Some(named) = (!is_directory).then(|| name_with_qualifier(text, name)).flatten() else {
+        return (end, None);
+    };
+    let place = Place { named, before, after };
+    if !(ends_with_ignoring_case(name, "cookie") && cookie::find(after, line)) {
         let found = line.secrets.len();
         place.find_value(line, blocks);
         if line.secrets.len() == found {
-            place.find_further(line, blocks);
+            place.find_value_field(line, blocks);
+            place.find_in_sentence(line, blocks);
         }
     }
-    end
+    (end, Some(named.key))
 }
 
 /// In `API key` and `public key`, the word before belongs to the name.
@@ -79,120 +84,107 @@ impl Place<'_> {
         self.named.name.starts_with('-')
     }
 
+    fn starts_line(&self, line: &Line) -> bool {
+        value::starts_line(self.named.name, line.text)
+    }
+
     fn find_value(&self, line: &mut Line, blocks: &mut Blocks) {
-        let Named { key, name } = self.named;
         let ending = skip_key_ending(self.after);
         let joint = ending.trim_start_matches(BLANKS);
         let gap = ending.len() - joint.len();
-        let strip = |signs: &[&str]| signs.iter().find_map(|sign| joint.strip_prefix(sign));
-        let is_quoted = |rest: &&str| text::quoted(head(rest.trim_start(), 4)).is_some();
-        let (tie, rest) = if joint.starts_with("::") || name == "PASS" && joint.starts_with(':') {
-            return;
-        } else if let Some(rest) = strip(&["===", "==", "!="]) {
-            let Some(rest) = Some(rest).filter(is_quoted) else { return };
-            (Tie::Loose, rest)
-        } else if let Some(rest) = strip(&[":-", ":="]).filter(|_| self.before.ends_with("${")) {
-            (Tie::Data, rest)
-        } else if let Some(rest) = strip(&["=>", ":=", "?=", "||=", "<- ", "-> ", "："]) {
-            (Tie::Setting, rest)
-        } else if let Some(rest) = strip(&["%3D", "%3d"]) {
-            (Tie::Loose, head(rest, 4096).split("%26").next().unwrap_or(rest))
-        } else if let Some(rest) = strip(&["="]) {
-            let is_tight = gap == 0 && !rest.starts_with(BLANKS);
-            let is_empty_variable = gap == 0 && !is_tight && head(rest, SENTENCE).contains('=');
-            if is_empty_variable {
-                return;
-            }
-            (if is_tight { Tie::Data } else { Tie::Setting }, rest)
-        } else if let Some(rest) = strip(&[":"]) {
-            return self.find_after_colon(rest, line, blocks);
-        } else if let Some(rest) = self.element_text() {
-            return value::judge(self.named, Tie::Data, rest, line);
-        } else if let Some(rest) =
-            strip(&[","]).filter(is_quoted).filter(|_| self.is_first_argument())
-        {
-            let is_list = text::quoted(head(rest.trim_start(), SENTENCE))
-                .is_some_and(|next| Key::of(next).is_some() && Look::of(next) <= Look::Plain);
-            let is_firm = !is_list && (self.is_flag() || !has_lowercase(name));
-            (if is_firm { Tie::Setting } else { Tie::Loose }, rest)
-        } else if let Some(rest) = strip(&["("]).filter(|rest| gap == 0 && is_quoted(rest)) {
-            (Tie::Loose, rest)
-        } else if let Some(rest) = strip(&["| ", "│ "]).filter(|_| gap > 0) {
-            (Tie::Loose, rest)
+        if let Some((tie, rest)) = self.after_sign(joint, gap, line) {
+            let rest = rest.trim_start_matches(BLANKS);
+            blocks.open(self.named, rest, line.text);
+            value::examine(self.named, tie, rest, line);
+        } else if let Some(content) = self.element_text() {
+            value::judge(self.named, Tie::Data, content, line);
         } else if joint.is_empty() && self.before.ends_with(") \"") {
             // Redis lists a key and its value as two items.
-            return blocks.open(key, joint, line.text);
-        } else if gap > 0 && key.is_exact && !self.before.ends_with(['/', '$']) {
-            return self.find_after_space(joint, gap, line);
-        } else {
-            return;
-        };
-        let rest = rest.trim_start_matches(BLANKS);
-        blocks.open(key, rest, line.text);
-        value::examine(self.named, tie, rest, line);
+            blocks.open(self.named, joint, line.text);
+        } else if gap > 0
+            && !joint.starts_with(['-', '=', ':', '!'])
+            && let Some(tie) = self.tie_of_space(joint, gap, line)
+        {
+            value::examine(self.named, tie, joint, line);
+        }
     }
 
-    fn find_after_colon(&self, rest: &str, line: &mut Line, blocks: &mut Blocks) {
-        let value = rest.trim_start_matches("**").trim_start_matches(BLANKS);
-        let is_tight = value.len() == rest.len()
-            && !self.after.starts_with(QUOTES)
-            && !self.after.starts_with('\\')
-            && !value.starts_with(QUOTES);
+    /// What follows the sign that `joint` starts with, `gap` blanks after the key.
+    fn after_sign<'a>(&self, joint: &'a str, gap: usize, line: &Line) -> Option<(Tie, &'a str)> {
+        let sign = SIGNS.split(' ').find(|sign| joint.starts_with(sign))?;
+        let rest = &joint[sign.len()..];
+        let next_string = text::quoted(head(rest.trim_start(), SENTENCE));
+        let tie = match sign {
+            ":-" | ":=" if self.before.ends_with("${") => Tie::Data,
+            ":-" | ":" => return self.after_colon(&joint[1..], line),
+            "=" if gap == 0 && !rest.starts_with(BLANKS) => Tie::Data,
+            // An empty variable with another after it.
+            "=" if gap == 0 && head(rest, SENTENCE).contains('=') => return None,
+            "=" | "=>" | ":=" | "?=" | "||=" | "：" => Tie::Setting,
+            "<-" | "->" | "…" | "›" if rest.starts_with(' ') => Tie::Setting,
+            "|" | "│" if gap > 0 && rest.starts_with(' ') => Tie::Loose,
+            "===" | "==" | "!=" if next_string.is_some() => Tie::Loose,
+            "(" if gap == 0 && next_string.is_some() => Tie::Loose,
+            "%3D" | "%3d" => return Some((Tie::Loose, head(rest, 4096).split("%26").next()?)),
+            "," if self.is_first_argument() => {
+                let next = next_string?;
+                let is_list_of_keys = Key::of(next).is_some() && Look::of(next) <= Look::Plain;
+                let is_firm = self.is_flag() || !has_lowercase(self.named.name);
+                if is_firm && !is_list_of_keys { Tie::Setting } else { Tie::Loose }
+            }
+            _ => return None,
+        };
+        Some((tie, rest))
+    }
+
+    fn after_colon<'a>(&self, rest: &'a str, line: &Line) -> Option<(Tie, &'a str)> {
+        let value = rest.strip_prefix("** ").unwrap_or(rest).trim_start_matches(BLANKS);
+        let has_quotes = self.after.starts_with(['"', '\'', '\\']) || value.starts_with(QUOTES);
+        let is_tight = value.len() == rest.len() && !value.is_empty() && !has_quotes;
         // A path, as grep prints it, or one field of an ARN.
         let is_path = self.before.ends_with('/')
-            || is_tight
-                && self.before.ends_with(':')
-                && !value::starts_line(self.named.name, line.text);
-        if is_path && is_tight && !value.is_empty() {
-            return;
+            || is_tight && self.before.ends_with(':') && !self.starts_line(line);
+        let is_test_result = self.named.name == "PASS" && !self.before.ends_with("  ");
+        if is_path && is_tight || is_test_result || rest.starts_with(':') {
+            return None;
         }
-        let key = self.named.key;
-        let is_message = !value.starts_with(QUOTES)
-            && self.before.ends_with(' ')
-            && self.before.trim_end().ends_with(char::is_lowercase)
-            && !value::starts_line(self.named.name, line.text);
-        let tie = if is_tight || is_path || is_message { Tie::Loose } else { Tie::Setting };
-        blocks.open(key, value, line.text);
-        value::examine(self.named, tie, value, line);
+        let follows_word =
+            self.before.strip_suffix(' ').is_some_and(|lead| lead.ends_with(char::is_lowercase));
+        let is_message = follows_word && !has_quotes && !self.starts_line(line);
+        Some((if is_tight || is_path || is_message { Tie::Loose } else { Tie::Setting }, value))
     }
 
-    fn find_after_space(&self, rest: &str, gap: usize, line: &mut Line) {
+    /// With only blanks between, most of what follows a key is prose.
+    fn tie_of_space(&self, rest: &str, gap: usize, line: &Line) -> Option<Tie> {
         let Named { key, name } = self.named;
-        let is_first = value::starts_line(name, line.text);
-        let is_variable = !has_lowercase(name) && name.contains('_');
-        let is_generated = || {
-            let word = leading(head(rest, SENTENCE), is_visible_byte).0;
-            word.len() >= 24
-                && has_lowercase(word)
-                && word.contains(char::is_uppercase)
-                && !word.contains(['.', '"'])
-        };
-        if rest.starts_with('-')
-            || key.strength == Strength::Possible
-                && !(is_first || is_variable || self.is_flag() || is_generated())
-        {
-            return;
+        if !key.is_exact || self.before.ends_with(['/', '$']) {
+            return None;
         }
-        let is_last = || value::is_end(leading(head(rest, SENTENCE), is_visible_byte).1);
-        let is_directive = is_first
-            && (gap > 1
-                || self.before.ends_with(BLANKS) && self.before.trim().is_empty()
-                || name.len() > "passphrase".len());
-        let tie = if self.is_flag()
-            && gap == 1
-            && !(is_first && self.before.starts_with(BLANKS) && !is_last())
-        {
-            Tie::Data
-        } else if rest.starts_with(['"', '\''])
-            && key.kind == "password"
-            && !self.after.starts_with(QUOTES)
-            || (is_directive || is_variable) && is_last() && !self.is_flag() && !rest.ends_with('.')
-        {
+        let (word, after_word) = leading(head(rest, SENTENCE), is_visible_byte);
+        let is_first = self.starts_line(line);
+        let is_indented = is_first && self.before.ends_with(BLANKS);
+        let is_last = is_end(after_word) && !word.ends_with('.');
+        let is_variable = !has_lowercase(name) && name.contains('_');
+        let is_generated = word.len() >= 24
+            && has_lowercase(word)
+            && word.contains(char::is_uppercase)
+            && !word.contains(['.', '"']);
+        if self.is_flag() {
+            let is_help_text = gap > 1 || is_indented && !is_last && after_word != " \\";
+            return Some(if is_help_text { Tie::Loose } else { Tie::Data });
+        }
+        if key.strength == Strength::Possible && !(is_first || is_variable || is_generated) {
+            return None;
+        }
+        let is_sql = key.kind == "password"
+            && rest.starts_with(['"', '\''])
+            && !self.after.starts_with(QUOTES);
+        let is_directive = is_indented || is_first && (gap > 1 || name.len() > "passphrase".len());
+        Some(if is_sql || is_last && (is_directive || is_variable) {
             Tie::Setting
         } else {
             Tie::Loose
-        };
-        value::examine(self.named, tie, rest, line);
+        })
     }
 
     fn is_first_argument(&self) -> bool {
@@ -217,71 +209,50 @@ impl Place<'_> {
             .filter(|content| !content.starts_with('<'))
     }
 
-    /// A value that is not next to its key: in a `value` field, later in the sentence, or below.
-    fn find_further(&self, line: &mut Line, blocks: &mut Blocks) {
-        let key = self.named.key;
+    /// For `name: DB_PASSWORD` and the like, whose value is in another field.
+    fn find_value_field(&self, line: &mut Line, blocks: &mut Blocks) {
+        let Named { key, name } = self.named;
         let path = trailing(tail(self.before, SENTENCE), |byte| is_name_byte(byte) || byte == b'/');
-        let field =
-            text::before(self.before, path).trim_end_matches(['"', '\'', '\\', ' ', ':', '=', '>']);
+        let field = text::before(self.before, path).trim_end_matches(|c| "\"'\\ :=>".contains(c));
         let is_named = ["name", "key", "variable", "output"]
             .iter()
             .any(|word| ends_with_ignoring_case(field, word));
-        let rest = head(self.after, SENTENCE);
         let opens_object =
-            rest.starts_with('"') && rest[1..].trim_start_matches([':', ' ']).starts_with('{');
-        if is_named || opens_object || self.named.name == "SecureString" {
-            blocks.expect_value_field(self.named, self.after, line);
-        }
-        if key.strength == Strength::Possible || !key.is_exact || !rest.starts_with([' ', ',']) {
-            return;
-        }
-        if rest.len() < SENTENCE && rest.trim_end().ends_with(':') {
-            blocks.open(key, "", line.text);
-        }
-        // "The password for root is: ...", "set the token to ...", "Password for 'x': ...".
-        let is_linked = [
-            " is",
-            " was",
-            " for ",
-            " to ",
-            " has ",
-            " set ",
-            " changed ",
-            " reset ",
-            " of ",
-            " generated",
-            " created",
-            " provided",
-            " used",
-            " value",
-        ];
-        if is_linked.iter().any(|link| rest.starts_with(link)) {
-            let joints = [": ", " is ", " was ", " to "]
-                .into_iter()
-                .filter_map(|joint| rest.find(joint).map(|at| at + joint.len()));
-            for start in joints {
-                value::examine(self.named, Tie::Loose, self.after[start..].trim_start(), line);
-            }
+            self.after.strip_prefix("\":").is_some_and(|rest| rest.trim_start().starts_with('{'));
+        // AWS, Terraform and 1Password say in one field that another is secret.
+        let is_announcement = matches!(name, "SecureString" | "random_password" | "CONCEALED")
+            || name == "sensitive" && head(self.after, 10).contains("true");
+        if is_announcement {
+            blocks.expect_value_field(Key { strength: Strength::Sure, ..key }, self.after, line);
+        } else if is_named || opens_object {
+            blocks.expect_value_field(key, self.after, line);
         }
     }
 
-    /// Returns whether this is a header with a list of cookies.
-    fn find_cookies(&self, line: &mut Line) -> bool {
-        let list = self.after.trim_start_matches(['"', '\'', '\\', ':', '=', ' ', '[']);
-        let list = leading(head(list, 8192), |byte| !b"\"'\\".contains(&byte)).0;
-        let mut is_list = false;
-        for cookie in list.split(';') {
-            let Some((name, rest)) = cookie.trim_start().split_once('=') else { continue };
-            let value = leading(rest, is_visible_byte).0;
-            if name.is_empty() || value.is_empty() || !name.bytes().all(is_name_byte) {
-                break;
-            }
-            is_list = true;
-            let is_session = Key::of(name).is_some() || name.to_ascii_lowercase().contains("sess");
-            if Look::of(value) >= if is_session { Look::Mixed } else { Look::Random } {
-                line.mark_part(value, "cookie");
+    /// For "the password for root is ...", or a sentence that ends in a colon above the value.
+    fn find_in_sentence(&self, line: &mut Line, blocks: &mut Blocks) {
+        let (key, rest) = (self.named.key, head(self.after, SENTENCE));
+        let Some(words) = rest
+            .strip_prefix([' ', ','])
+            .filter(|_| key.is_exact && key.strength > Strength::Possible)
+        else {
+            return;
+        };
+        if rest.len() < SENTENCE && rest.trim_end().ends_with(':') {
+            blocks.open(self.named, "", line.text);
+        }
+        let next_word = leading(words, |byte| byte.is_ascii_alphabetic()).0;
+        if LINKS.split(' ').any(|link| link == next_word) {
+            for joint in [": ", " is ", " was ", " to "] {
+                if let Some(at) = rest.find(joint) {
+                    value::examine(
+                        self.named,
+                        Tie::Loose,
+                        self.after[at + joint.len()..].trim_start(),
+                        line,
+                    );
+                }
             }
         }
-        is_list
     }
 }

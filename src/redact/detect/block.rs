@@ -60,11 +60,15 @@ impl Blocks {
     }
 
     /// Notes a key whose value, `rest`, may be the opening of a block.
-    pub fn open(&mut self, key: Key, rest: &str, line: &str) {
+    pub fn open(&mut self, Named { key, name }: Named, rest: &str, line: &str) {
         let content = match head(rest, 8).trim_end() {
             "|" | "|-" | "|+" | ">" | ">-" | ">+" => Content::Text(key),
             "" | "[" | "{" | "(" | "\\" | "\"\"\"" => {
                 self.lone_value = Some((key, LINE_REACH));
+                // Python has `if password:`.
+                if !value::starts_line(name, line) {
+                    return;
+                }
                 Content::Entries(key)
             }
             _ => return,
@@ -112,8 +116,8 @@ impl Blocks {
     }
 
     /// Looks for the `value` field of a telling name, in `rest` or else on the next lines.
-    pub fn expect_value_field(&mut self, named: Named, rest: &str, line: &mut Line) {
-        self.value_field = Some((named.key, FIELD_REACH));
+    pub fn expect_value_field(&mut self, key: Key, rest: &str, line: &mut Line) {
+        self.value_field = Some((key, FIELD_REACH));
         self.find_value_field(rest, line);
     }
 
@@ -126,7 +130,8 @@ impl Blocks {
             let is_element = after.starts_with('>') && gap.ends_with('<');
             let is_value = ends_with_ignoring_case(name, "value") && !name.contains('_')
                 || name == "default" && after.contains('=')
-                || name == "string" && is_element;
+                || name == "string" && is_element
+                || name == "result";
             let is_another = !gap.ends_with('/')
                 && ["name", "key"].iter().any(|word| name.eq_ignore_ascii_case(word));
             if is_value || is_another || gap.contains('}') {
@@ -142,7 +147,7 @@ impl Blocks {
                 } else if is_value {
                     let closed = rest.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(rest);
                     let value = closed.trim_start().trim_start_matches([':', '=']).trim_start();
-                    self.open(key, value, line.text);
+                    self.open(named, value, line.text);
                     value::examine(
                         named,
                         if closed.starts_with([':', '='])
@@ -193,6 +198,13 @@ impl Blocks {
             entry(text).filter(|(_, value)| !value.trim_matches('=').is_empty() || !is_lone(text));
         match (content, pair) {
             _ if line.text.contains("-----") => {}
+            (Content::Entries(key), _) if key.kind == "private-key" => {
+                // OpenSSL prints a key's numbers as rows of hexadecimal pairs.
+                let text = line.text.trim();
+                if text.split(':').all(|pair| pair.len() <= 2 && text::is_hex(pair)) {
+                    line.mark_part(text, key.kind);
+                }
+            }
             (Content::Text(key), None) => {
                 let tie = if is_lone(text) || key.strength == Strength::Sure {
                     Tie::Data

@@ -2,7 +2,7 @@
 
 use crate::redact::line::Line;
 use crate::redact::rules::commands::Program;
-use crate::redact::rules::look::Look;
+use crate::redact::rules::look::{Look, is_given_password};
 use crate::redact::text::{self, QUOTES, head, is_name_byte, is_visible_byte, leading, quoted};
 
 /// How much of a command line is searched for a program's flags.
@@ -62,19 +62,27 @@ impl Flags {
             if word == "\\" && words.peek().is_none() && self.0.len() < 4 {
                 self.0.push((program, is_armed));
             }
-            if !is_armed || !word.starts_with(['-', '/']) {
+            if !is_armed {
+                continue;
+            }
+            if !word.starts_with(['-', '/']) {
+                let value = word
+                    .split_once('=')
+                    .filter(|_| program.flags.starts_with("name="))
+                    .map(|(_, value)| unquote(value));
+                if let Some(value) = value.filter(|value| Look::of(value) >= Look::Mixed) {
+                    line.mark_part(value, "secret");
+                }
                 continue;
             }
             let next = words.peek().copied().filter(|next| !next.starts_with('-'));
             let secret = program.flags.split(' ').find_map(|flag| argument(flag, word, next));
-            if let Some(secret) = secret.filter(|secret| {
-                Look::of(secret) > Look::Harmless || matches!(*secret, "secret" | "root" | "admin")
-            }) {
+            if let Some(secret) = secret.filter(|secret| is_given_password(secret)) {
                 line.mark_part(secret, "password");
-                // What follows is another program, whose flags mean something else.
-                if program.flags.ends_with('!') {
-                    return;
-                }
+            }
+            // What follows is another program, whose flags mean something else.
+            if secret.is_some() && program.flags.ends_with('!') {
+                return;
             }
         }
     }
@@ -87,7 +95,9 @@ fn argument<'a>(flag: &str, word: &'a str, next: Option<&'a str>) -> Option<&'a 
     let value = match word.strip_prefix(name)? {
         "" if form == Some('+') => return None,
         "" => next?,
-        joined if name.len() == 2 => unquote(joined.strip_prefix('=').unwrap_or(joined)),
+        joined if name.len() == 2 && name.starts_with('-') => {
+            unquote(joined.strip_prefix('=').unwrap_or(joined))
+        }
         joined => unquote(joined.strip_prefix(['=', ':'])?),
     };
     match form {

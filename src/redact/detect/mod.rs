@@ -4,13 +4,17 @@
 
 mod assignment;
 mod block;
+mod cookie;
+mod extent;
 mod flags;
 mod output;
 pub mod pem;
 mod prompt;
+mod stray;
 mod table;
 mod url;
 mod value;
+mod verdict;
 mod wrap;
 
 use std::sync::LazyLock;
@@ -18,7 +22,7 @@ use std::sync::LazyLock;
 use super::line::{CutShort, Line, Secret};
 use super::needles::{Needles, SHORTEST};
 use super::rules::commands::{self, Program};
-use super::rules::keys;
+use super::rules::keys::{self, Strength};
 use super::rules::patterns::PATTERNS;
 use super::rules::shapes::{self, Match, Shape};
 
@@ -43,7 +47,9 @@ static TRIGGERS: LazyLock<Needles<Trigger>> = LazyLock::new(|| {
     ["data:", "data\":", "data\\\":"].into_iter().for_each(|needle| add(needle, Trigger::Data));
     ["kind: ", "kind\":"].into_iter().for_each(|needle| add(needle, Trigger::Kind));
     keys::needles().for_each(|needle| add(needle, Trigger::Key));
-    shapes::all().for_each(|shape| add(shape.anchor, Trigger::Token(shape)));
+    // Needles are reported newest first, and the shape that is listed first should win.
+    let shapes: Vec<_> = shapes::all().collect();
+    shapes.into_iter().rev().for_each(|shape| add(shape.anchor, Trigger::Token(shape)));
     for (index, pattern) in PATTERNS.iter().enumerate() {
         pattern.needles().for_each(|needle| add(needle, Trigger::Pattern(index)));
     }
@@ -102,7 +108,9 @@ impl Context {
     }
 
     fn examine_context(&mut self, hits: &[(usize, Trigger)], line: &mut Line) {
-        if self.output.examine(line) {
+        let is_command = self.output.examine(line);
+        let mut expects_secret = is_command;
+        if is_command {
             self.blocks = block::Blocks::after_prompt(self.output.is_secret());
             self.table = table::Table::default();
         }
@@ -118,8 +126,11 @@ impl Context {
                 }
                 _ if line.is_covered(at) => {}
                 Trigger::Key if at >= name_end => {
-                    name_end = assignment::find(at, line, &mut self.blocks);
-                    if std::mem::take(&mut may_be_header) {
+                    let key;
+                    (name_end, key) = assignment::find(at, line, &mut self.blocks);
+                    expects_secret |=
+                        key.is_some_and(|key| key.is_exact && key.strength > Strength::Possible);
+                    if key.is_some() && std::mem::take(&mut may_be_header) {
                         self.table.find_header(line);
                     }
                 }
@@ -129,6 +140,11 @@ impl Context {
                 Trigger::Program(name, program) => self.flags.find(name, program, at, line),
                 _ => {}
             }
+        }
+        if (expects_secret || stray::is_variable(line.text))
+            && !(is_command && self.output.is_public())
+        {
+            stray::find(line);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Credentials before the host of a URL.
 
 use crate::redact::line::Line;
-use crate::redact::rules::look::Look;
+use crate::redact::rules::look::{Look, is_given_password};
 use crate::redact::text::{after, head, is_name_byte, is_visible_byte, leading};
 
 /// Cloud registries hand out passwords of a few thousand characters.
@@ -13,7 +13,7 @@ pub fn find(at: usize, line: &mut Line) {
     let is_user_byte = |byte| is_visible_byte(byte) && !b":/?#\"'<>[".contains(&byte);
     let (user, after_user) = leading(head(rest, LONGEST), is_user_byte);
     if let Some(password) = after_user.strip_prefix(':').and_then(password) {
-        if Look::of(password) > Look::Harmless || matches!(password, "secret" | "admin" | "root") {
+        if is_given_password(password) {
             line.mark_part(password, "password");
         } else if user.len() >= 20 && Look::of(user) == Look::Random {
             line.mark_part(user, "token");
@@ -39,8 +39,9 @@ fn password(text: &str) -> Option<&str> {
     let mut candidates = word.match_indices('@').map(|(at, _)| &word[..at]).take(8);
     candidates.find(|password| {
         let (host, rest) = leading(&after(word, password)[1..], is_name_byte);
-        let ends_well = rest.is_empty() || rest.starts_with([':', '/', ',', '\'', '\\']);
-        host != "sha256"
-            && (ends_well || !rest.contains('@') || rest.starts_with('?') && rest.contains('='))
+        let is_last = !rest.contains('@') || rest.contains("/@");
+        let is_host = rest.starts_with(':')
+            || host.contains('.') && rest.starts_with(['/', '?', ',', '\'', '\\']);
+        host != "sha256" && (is_last || is_host)
     })
 }

@@ -34,6 +34,7 @@ struct Words {
     neutral: HashSet<&'static str>,
     harmless: HashSet<&'static str>,
     harmless_after: HashSet<&'static str>,
+    identifying: HashSet<&'static str>,
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
@@ -42,6 +43,7 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
     neutral: word_set(TABLE, "neutral"),
     harmless: word_set(TABLE, "harmless"),
     harmless_after: word_set(TABLE, "harmless after"),
+    identifying: word_set(TABLE, "identifying"),
 });
 
 pub fn telling_words() -> impl Iterator<Item = (&'static str, Key)> {
@@ -61,6 +63,19 @@ pub fn needles() -> impl Iterator<Item = &'static str> {
     sections(TABLE).filter(|section| section.title == "needles").flat_map(Section::words)
 }
 
+/// Whether a label says that its value is an identifier, a digest or public.
+pub fn names_something_else(label: &str) -> bool {
+    let words: Vec<_> = split_words(label).map(str::to_ascii_lowercase).collect();
+    let is_harmless = |word: &String| {
+        WORDS.harmless_after.contains(word.as_str()) || WORDS.identifying.contains(word.as_str())
+    };
+    let is_excused = || {
+        words.iter().any(|word| telling(word, word).is_some())
+            && Key::of(label).is_none_or(|key| key.strength == Strength::Possible)
+    };
+    words.iter().rev().take(2).any(is_harmless) || is_excused()
+}
+
 impl Key {
     pub fn of(name: &str) -> Option<Self> {
         if name.len() > LONGEST_NAME {
@@ -71,6 +86,9 @@ impl Key {
             .filter(|word| !is_digits(word))
             .map(|word| &lower[range_in(name, word)])
             .collect();
+        if WORDS.harmless.contains(words.concat().as_str()) {
+            return None;
+        }
         let mut is_exact = true;
         for (index, &word) in words.iter().enumerate().rev() {
             let previous = index.checked_sub(1).map_or("", |index| words[index]);

@@ -16,6 +16,7 @@ struct Words {
     prose: HashSet<&'static str>,
     sample: HashSet<&'static str>,
     extensions: HashSet<&'static str>,
+    schemes: HashSet<&'static str>,
     prefixes: Vec<&'static str>,
 }
 
@@ -24,6 +25,7 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
     prose: word_set(TABLE, "prose"),
     sample: word_set(TABLE, "sample"),
     extensions: word_set(TABLE, "extensions"),
+    schemes: word_set(TABLE, "schemes"),
     prefixes: word_set(TABLE, "prefixes").into_iter().collect(),
 });
 
@@ -49,6 +51,11 @@ impl Look {
     }
 
     pub fn of(value: &str) -> Self {
+        if is_prose(head(value, SAMPLE)) { Self::Harmless } else { Self::of_literal(value) }
+    }
+
+    /// For a place where even a sentence is a value.
+    pub fn of_literal(value: &str) -> Self {
         let value = head(value, SAMPLE);
         if is_harmless(value) { Self::Harmless } else { Self::of_characters(value) }
     }
@@ -76,7 +83,7 @@ impl Look {
         let is_word_and_year = count == 2
             && value.starts_with(char::is_uppercase)
             && has_lowercase(value)
-            && parts().last().is_some_and(|part| part.len() > 1 && is_digits(part));
+            && parts().next_back().is_some_and(|part| part.len() > 1 && is_digits(part));
         if value.len() >= SHORTEST_RANDOM && readable * 100 < total * 55 {
             Self::Random
         } else if parts().all(is_name_part)
@@ -88,6 +95,16 @@ impl Look {
             Self::Mixed
         }
     }
+}
+
+/// For a place that can hold nothing but a password, where even `secret` is one.
+pub fn is_given_password(value: &str) -> bool {
+    value == "secret" || Look::of_literal(value) > Look::Harmless
+}
+
+/// Whether a word such as `Bearer` comes before the credentials in an `Authorization` header.
+pub fn is_scheme(word: &str) -> bool {
+    WORDS.schemes.contains(word.to_ascii_lowercase().as_str())
 }
 
 /// Splits `apiKey2`, `API_KEY` or `HTTPToken` into words and numbers.
@@ -115,9 +132,12 @@ fn readable_length(part: &str, is_one_of_several: bool) -> usize {
         return part.len();
     }
     let foreign = part.bytes().filter(|byte| !byte.is_ascii()).count();
+    let has_both_cases = has_lowercase(part);
+    let is_readable =
+        |word: &str| is_pronounceable(word) && (has_lowercase(word) || !has_both_cases);
     let words = split_words(part);
     let (count, readable) = words.fold((0, 0), |(count, sum), word| {
-        (count + 1, sum + if is_pronounceable(word) { word.len() } else { 0 })
+        (count + 1, sum + if is_readable(word) { word.len() } else { 0 })
     });
     // Chance makes short syllables too, but not pieces that are long on average.
     let is_chopped = count >= 5 && part.len() < count * 3;
@@ -146,7 +166,6 @@ fn is_harmless(value: &str) -> bool {
         || is_quantity(bare)
         || is_reference(value)
         || is_location(value)
-        || is_prose(&lower)
 }
 
 fn is_mask(bare: &str, lower: &str) -> bool {
@@ -172,7 +191,7 @@ fn is_quantity(value: &str) -> bool {
             "s" | "ms" | "m" | "h" | "d" | "k" | "b" | "kb" | "mb" | "gb" | "bit" | "bits"
             | "tcp" | "udp" => true,
             _ if figure == "0" && unit.starts_with('x') => unit.len() <= 9 && is_hex(&unit[1..]),
-            _ => is_time,
+            _ => is_time || figure.contains('.') && unit.starts_with(['+', '~']),
         }
 }
 
@@ -198,7 +217,7 @@ fn is_reference(value: &str) -> bool {
 
 /// A path, a file's name or a URL. The secrets within a URL are found on their own.
 fn is_location(value: &str) -> bool {
-    let is_scheme =
+    let is_protocol =
         |scheme: &str| scheme.bytes().all(|byte| is_name_byte(byte) || b"+:".contains(&byte));
     let is_path_text = value.bytes().all(|byte| is_name_byte(byte) || b"/\\~@:* ".contains(&byte));
     let has_extension = value.rsplit_once('.').is_some_and(|(_, end)| is_extension(end));
@@ -208,8 +227,9 @@ fn is_location(value: &str) -> bool {
         top.len() >= 3 && !below.is_empty() && top.bytes().all(|byte| byte.is_ascii_lowercase())
             || Look::of_characters(rest) == Look::Plain
     });
-    let is_relative = ["./", "../", "~/", ".\\", "@/"].iter().any(|start| value.starts_with(start));
-    value.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+    let is_relative =
+        ["./", "../", "..data/", "~/", ".\\", "@/"].iter().any(|start| value.starts_with(start));
+    value.split_once("://").is_some_and(|(scheme, _)| is_protocol(scheme))
         || value.get(1..3) == Some(":\\")
         || is_path_text && (has_extension || is_absolute || is_relative)
 }
@@ -224,10 +244,12 @@ pub fn is_sentence(text: &str) -> bool {
 }
 
 /// Several words, with one among them that a passphrase seldom has.
-fn is_prose(lower: &str) -> bool {
+fn is_prose(value: &str) -> bool {
+    if !value.contains(' ') {
+        return false;
+    }
+    let lower = value.to_ascii_lowercase();
     let words = || lower.split(' ').map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
     let is_short = words().count() <= 3;
-    lower.contains(' ')
-        && words()
-            .any(|word| WORDS.prose.contains(word) || is_short && WORDS.harmless.contains(word))
+    words().any(|word| WORDS.prose.contains(word) || is_short && WORDS.harmless.contains(word))
 }

@@ -100,7 +100,8 @@ impl Shape {
         let mut secret_start = start;
         let found = match_forwards(source, text, at, &mut secret_start)?;
         let (Match::Whole(range) | Match::CutShort(range)) = &found;
-        let body = text.get((at + self.anchor.len()).max(secret_start)..range.end)?;
+        let body_start = if lead.is_empty() { at + self.anchor.len() } else { start };
+        let body = text.get(body_start.max(secret_start)..range.end)?;
         let is_mask = body
             .as_bytes()
             .array_windows::<8>()
@@ -108,7 +109,7 @@ impl Shape {
             .any(|run| b"xX0".contains(&run[0]) && run.iter().all(|byte| *byte == run[0]));
         match found {
             _ if is_mask => None,
-            Match::Whole(_) if Look::of_characters(body) == Look::Plain => None,
+            Match::Whole(_) if self.anchor.len() < DISTINCT_PREFIX && is_name(body) => None,
             Match::Whole(_) => Some(Match::Whole(secret_start..range.end)),
             Match::CutShort(_) if !self.is_telling(body) => None,
             Match::CutShort(_) => Some(Match::CutShort(secret_start..range.end)),
@@ -134,6 +135,14 @@ impl Shape {
             [.., last] => !last.is_ascii_alphanumeric(),
         }
     }
+}
+
+/// Chance makes a readable token now and then, but seldom one without capitals and digits.
+fn is_name(body: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| body.as_bytes().iter().any(class);
+    let is_jumbled =
+        has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+    !is_jumbled && Look::of_characters(body) == Look::Plain
 }
 
 /// Where the pieces before the anchor start, given the text before it.
