@@ -20,6 +20,8 @@ pub struct Needles<T> {
 
 struct Entry<T> {
     needle: Cow<'static, [u8]>,
+    /// Its last byte, without case, which settles most comparisons.
+    last: u8,
     payload: T,
     next: u32,
 }
@@ -43,7 +45,8 @@ impl<T> Needles<T> {
         let fourth = needle.get(SHORTEST).copied();
         let (slot, bit) = slot_and_bit([needle[0], needle[1], needle[2], fourth.unwrap_or(0)]);
         self.fourth_bytes[slot] |= if fourth.is_some() { bit } else { u32::MAX };
-        self.entries.push(Entry { needle, payload, next: self.heads[slot] });
+        let last = needle[needle.len() - 1] | FOLD_CASE as u8;
+        self.entries.push(Entry { needle, last, payload, next: self.heads[slot] });
         self.heads[slot] = self.entries.len() as u32;
     }
 
@@ -55,8 +58,10 @@ impl<T> Needles<T> {
             self.confirm(text, from + skipped, &mut report);
             from += skipped + 1;
         }
-        if let Some(last) = text.len().checked_sub(SHORTEST) {
-            self.confirm(text, last, &mut report);
+        if let Some(&[a, b, c]) = text.last_chunk()
+            && self.fourth_bytes[slot_and_bit([a, b, c, 0]).0] == u32::MAX
+        {
+            self.confirm(text, text.len() - SHORTEST, &mut report);
         }
     }
 
@@ -82,8 +87,10 @@ impl<T> Needles<T> {
         let rest = &text[at..];
         let mut index = self.heads[slot_and_bit([rest[0], rest[1], rest[2], 0]).0];
         while index != 0 {
-            let Entry { needle, payload, next } = &self.entries[index as usize - 1];
-            if rest.get(..needle.len()).is_some_and(|start| start.eq_ignore_ascii_case(needle)) {
+            let Entry { needle, last, payload, next } = &self.entries[index as usize - 1];
+            if rest.get(needle.len() - 1).is_some_and(|byte| byte | FOLD_CASE as u8 == *last)
+                && rest[..needle.len()].eq_ignore_ascii_case(needle)
+            {
                 report(at, payload);
             }
             index = *next;

@@ -111,7 +111,10 @@ impl Place<'_> {
 
     /// What follows the sign that `joint` starts with, `gap` blanks after the key.
     fn after_sign<'a>(&self, joint: &'a str, gap: usize, line: &Line) -> Option<(Tie, &'a str)> {
-        let sign = SIGNS.split(' ').find(|sign| joint.starts_with(sign))?;
+        if joint.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let sign = SIGNS.split_ascii_whitespace().find(|sign| joint.starts_with(sign))?;
         let rest = &joint[sign.len()..];
         let next_string = text::quoted(head(rest.trim_start(), SENTENCE));
         let tie = match sign {
@@ -242,7 +245,7 @@ impl Place<'_> {
             blocks.open(self.named, "", line.text);
         }
         let next_word = leading(words, |byte| byte.is_ascii_alphabetic()).0;
-        if LINKS.split(' ').any(|link| link == next_word) {
+        if LINKS.split_ascii_whitespace().any(|link| link == next_word) {
             for joint in [": ", " is ", " was ", " to "] {
                 if let Some(at) = rest.find(joint) {
                     value::examine(

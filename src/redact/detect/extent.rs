@@ -11,6 +11,9 @@ pub const REACH: usize = 300;
 
 /// Steps over a YAML tag or anchor, a string's prefix, or a constructor such as `Some(`.
 pub fn skip_wrapper(rest: &str) -> &str {
+    if !head(rest, 32).contains(['"', '\'', '!', '&']) {
+        return rest;
+    }
     let (word, value) = leading(head(rest, 32), is_visible_byte);
     let is_anchor =
         word.strip_prefix('&').is_some_and(|name| Look::of_characters(name) == Look::Plain);

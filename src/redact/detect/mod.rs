@@ -20,7 +20,7 @@ mod wrap;
 use std::sync::LazyLock;
 
 use super::line::{CutShort, Line, Secret};
-use super::needles::{Needles, SHORTEST};
+use super::needles::Needles;
 use super::rules::commands::{self, Program};
 use super::rules::keys::{self, Strength};
 use super::rules::patterns::PATTERNS;
@@ -54,8 +54,9 @@ static TRIGGERS: LazyLock<Needles<Trigger>> = LazyLock::new(|| {
         pattern.needles().for_each(|needle| add(needle, Trigger::Pattern(index)));
     }
     for (name, program) in commands::programs() {
-        let needle = if name.len() < SHORTEST { format!("{name} ") } else { name.to_owned() };
-        needles.insert(needle.into_bytes(), Trigger::Program(name, program));
+        for ending in [" ", "\",", "',", ".exe"] {
+            needles.insert([name, ending].concat().into_bytes(), Trigger::Program(name, program));
+        }
     }
     needles
 });

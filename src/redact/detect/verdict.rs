@@ -50,6 +50,7 @@ pub fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
         (Strength::Likely, _)
             if key.kind == "secret"
                 && key.is_exact
+                && !name.starts_with('-')
                 && value.len() >= 8
                 && value.bytes().all(|byte| byte.is_ascii_lowercase()) =>
         {

@@ -8,7 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use super::look::Look;
 use super::{Section, sections};
 use crate::redact::needles::SHORTEST;
-use crate::redact::text::{head, leading, tail};
+use crate::redact::text::{head, leading, range_in, tail};
 
 const TABLE: &str = include_str!("../../../rules/secrets/tokens.txt");
 /// The longest run that something else may follow, such as the claims of a JWT.
@@ -91,10 +91,16 @@ impl Shape {
         if !text[at..].starts_with(self.anchor) {
             return None;
         }
-        let (lead, source) = self.source.split_at(self.source.find(self.anchor)?);
+        let (lead, source) = self.source.split_at(range_in(self.source, self.anchor).start);
         let start = match_backwards(lead, &text[..at])?;
         if lead.is_empty() && self.anchor.len() < DISTINCT_PREFIX && !self.starts_word(&text[..at])
         {
+            return None;
+        }
+        // Most hits are ordinary words, which end too soon for any token.
+        let mut next =
+            text[at + self.anchor.len()..].bytes().take(if lead.is_empty() { 3 } else { 0 });
+        if next.any(|byte| matches!(byte, b' ' | b'"')) {
             return None;
         }
         let mut secret_start = start;
