@@ -1,9 +1,9 @@
 //! A value beside a telling key, in whatever syntax joins the two.
 
 use super::block::Blocks;
-use super::cookie;
 use super::extent::is_end;
 use super::value::{self, Named, Tie};
+use super::{cookie, stray};
 use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, LONGEST_NAME, Strength};
 use crate::redact::rules::look::Look;
@@ -79,6 +79,12 @@ fn skip_key_ending(after: &str) -> &str {
     hint.or_else(word).or_else(leader).unwrap_or(rest)
 }
 
+/// A generated token may start with a dash too.
+fn is_option(text: &str) -> bool {
+    let word = leading(head(text, SENTENCE), is_visible_byte).0;
+    word.starts_with('-') && (word.contains(['=', '.']) || Look::of(word) < Look::Random)
+}
+
 impl Place<'_> {
     fn is_flag(&self) -> bool {
         self.named.name.starts_with('-')
@@ -98,11 +104,14 @@ impl Place<'_> {
             value::examine(self.named, tie, rest, line);
         } else if let Some(content) = self.element_text() {
             value::judge(self.named, Tie::Data, content, line);
-        } else if joint.is_empty() && self.before.ends_with(") \"") {
-            // Redis lists a key and its value as two items.
-            blocks.open(self.named, joint, line.text);
+        } else if matches!(joint, "" | ",")
+            && (self.is_flag() && self.starts_line(line) || self.before.ends_with(") \""))
+        {
+            // A list of arguments, or Redis, has a key and its value as two items.
+            blocks.open(self.named, "", line.text);
         } else if gap > 0
-            && !joint.starts_with(['-', '=', ':', '!'])
+            && !joint.starts_with(['=', ':'])
+            && !is_option(joint)
             && let Some(tie) = self.tie_of_space(joint, gap, line)
         {
             value::examine(self.named, tie, joint, line);
@@ -246,16 +255,21 @@ impl Place<'_> {
         }
         let next_word = leading(words, |byte| byte.is_ascii_alphabetic()).0;
         if LINKS.split_ascii_whitespace().any(|link| link == next_word) {
+            let sentence = rest.split(". ").next().unwrap_or(rest);
             for joint in [": ", " is ", " was ", " to "] {
-                if let Some(at) = rest.find(joint) {
-                    value::examine(
-                        self.named,
-                        Tie::Loose,
-                        self.after[at + joint.len()..].trim_start(),
-                        line,
-                    );
-                }
+                let Some(at) = sentence.find(joint) else { continue };
+                let rest = self.after[at + joint.len()..].trim_start();
+                let is_given = at == 0 && key.kind == "password" && rest.starts_with(['"', '\'']);
+                value::examine(
+                    self.named,
+                    if is_given { Tie::Setting } else { Tie::Loose },
+                    rest,
+                    line,
+                );
             }
+        }
+        if key.kind == "password" {
+            stray::find_chosen(rest, line);
         }
     }
 }

@@ -136,35 +136,24 @@ impl Blocks {
                 && ["name", "key"].iter().any(|word| name.eq_ignore_ascii_case(word));
             if is_value || is_another || gap.contains('}') {
                 self.value_field = None;
-                let named = Named { key, name: "" };
-                if is_value && is_element {
-                    value::judge(
-                        named,
-                        Tie::Data,
-                        rest[1..].split('<').next().unwrap_or_default(),
-                        line,
-                    );
-                } else if is_value {
-                    let closed = rest.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(rest);
-                    let value = closed.trim_start().trim_start_matches([':', '=']).trim_start();
-                    self.open(named, value, line.text);
-                    value::examine(
-                        named,
-                        if closed.starts_with([':', '='])
-                            || closed.starts_with(" =")
-                            || name.starts_with('-')
-                        {
-                            Tie::Data
-                        } else {
-                            Tie::Loose
-                        },
-                        value,
-                        line,
-                    );
+                if is_value {
+                    self.read_field(Named { key, name: "" }, name, rest, line);
                 }
                 return;
             }
         }
+    }
+
+    /// `rest` follows the name of the field, element or flag that holds the value.
+    fn read_field(&mut self, named: Named, field: &str, rest: &str, line: &mut Line) {
+        if let Some(content) = rest.strip_prefix('>') {
+            return value::judge(named, Tie::Data, leading(content, |byte| byte != b'<').0, line);
+        }
+        let joint = rest.trim_start_matches('\\').strip_prefix(QUOTES).unwrap_or(rest).trim_start();
+        let value = joint.trim_start_matches([':', '=']).trim_start();
+        let is_assigned = value.len() < joint.len() || field.starts_with('-');
+        self.open(named, value, line.text);
+        value::examine(named, if is_assigned { Tie::Data } else { Tie::Loose }, value, line);
     }
 
     pub fn continue_in(&mut self, line: &mut Line) {

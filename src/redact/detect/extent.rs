@@ -123,5 +123,6 @@ pub fn is_code(value: &str, after: &str) -> bool {
     let opens = rest.trim_start_matches('!').starts_with(['(', '[', '<', '{']);
     let closes = value.ends_with([')', ']', '>', '}', '(', '[', '{', '?']) || !is_end(after);
     let is_applied = is_path || opens && (closes || is_compound);
-    value.ends_with("()") || is_applied && (is_word || is_compound || is_long_word)
+    let is_generic = look < Look::Random && rest.starts_with('<') && rest.ends_with('>');
+    value.ends_with("()") || is_generic || is_applied && (is_word || is_compound || is_long_word)
 }

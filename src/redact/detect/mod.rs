@@ -125,7 +125,7 @@ impl Context {
                     patterns_run.push(index);
                     PATTERNS[index].find(line);
                 }
-                _ if line.is_covered(at) => {}
+                _ if line.is_covered(at + 1) => {}
                 Trigger::Key if at >= name_end => {
                     let key;
                     (name_end, key) = assignment::find(at, line, &mut self.blocks);

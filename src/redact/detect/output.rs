@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::extent::phrase;
 use super::prompt;
 use crate::redact::line::Line;
 use crate::redact::rules::LazyRegex;
@@ -84,7 +85,11 @@ impl Source {
             .flat_map(|word| word.split('-'))
             .any(|word| OUTPUTS.printing.contains(word));
         match key {
-            Some(key) if prints && key.strength == Strength::Possible && key.kind != "secret" => {
+            Some(key)
+                if prints
+                    && key.strength == Strength::Possible
+                    && !matches!(key.kind, "secret" | "credential") =>
+            {
                 Self::Lone { kind: key.kind, first: Look::Random, needs: Look::Random }
             }
             Some(key) if prints => Self::Lone {
@@ -155,7 +160,9 @@ impl Output {
                     1..PREAMBLE => needs,
                     _ => Look::Random,
                 };
-                match lone_value(output, needs) {
+                let passphrase =
+                    || phrase(output).filter(|_| self.lines_seen == 0 && kind == "password");
+                match lone_value(output, needs).or_else(passphrase) {
                     // Further down, such signs are more likely a listing of code.
                     Some(value) if self.lines_seen == 0 || !value.contains(['\\', '(']) => {
                         line.mark_part(value, kind);
@@ -181,9 +188,9 @@ fn lone_value(output: &str, needs: Look) -> Option<&str> {
         return None;
     }
     let pair = value.split_once(['=', ':']).filter(|(name, rest)| {
-        !rest.trim_matches('=').is_empty()
-            && name.len() > 2
-            && Look::of_characters(name) == Look::Plain
+        let is_constant = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        let is_name = name.len() > 2 && (is_constant || Look::of_characters(name) == Look::Plain);
+        is_name && !rest.trim_matches('=').is_empty()
     });
     match pair {
         None => (Look::of(value) >= needs).then_some(value),

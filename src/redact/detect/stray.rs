@@ -46,16 +46,39 @@ pub fn find(line: &mut Line) {
     }
 }
 
+/// Marks words such as `Summer2024!` in `sentence`, a slice of the line that is about a password.
+pub fn find_chosen(sentence: &str, line: &mut Line) {
+    let mut previous = "";
+    for word in sentence.split(' ').map(|word| word.trim_matches(['"', '\'', ',', '.', '(', ')'])) {
+        let (letters, rest) = leading(word, |byte| byte.is_ascii_alphabetic());
+        let (digits, signs) = leading(rest, |byte| byte.is_ascii_digit());
+        let is_capitalised =
+            letters.len() >= 4 && letters.starts_with(char::is_uppercase) && has_lowercase(letters);
+        let has_ending = digits.len() + signs.len() >= 3
+            && !digits.is_empty()
+            && signs.chars().all(|c| "!@#$%&*?".contains(c));
+        if is_capitalised
+            && has_ending
+            && !matches!(previous, "for" | "user" | "on" | "in" | "of" | "from")
+        {
+            line.mark_part(word, "password");
+        }
+        previous = word;
+    }
+}
+
 fn is_generated(word: &str) -> bool {
     // `cus_…` and `req-…` name objects; vendors' secrets with such prefixes have shapes of their own.
     let has_prefix = word
         .split_once(['_', '-', '/'])
         .is_some_and(|(prefix, _)| prefix.bytes().all(|byte| byte.is_ascii_lowercase()));
+    // SSH public keys, and IPFS addresses.
+    let is_public = word.starts_with("AAAA") || word.starts_with("Qm") && word.len() == 46;
     let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
     !has_prefix
         && has_lowercase(word)
         && capitals * 6 >= word.len()
-        && !word.starts_with("AAAA")
+        && !is_public
         && Look::of(word) == Look::Random
 }
 

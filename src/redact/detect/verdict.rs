@@ -69,7 +69,7 @@ pub fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
         Look::Harmless => false,
         // `AUTH=user:password`.
         _ if key.kind == "credential" && key.is_exact && tie != Tie::Loose && is_pair() => true,
-        _ if look < needs => false,
+        _ if look < needs || tie == Tie::Loose && is_assignment(value) => false,
         Look::Plain => !is_label(name, value, is_variable),
         Look::Mixed if key.strength == Strength::Sure && tie != Tie::Loose => true,
         Look::Mixed => value.len() >= SHORTEST_LOOSE && is_chosen(value),
@@ -104,9 +104,16 @@ fn is_chosen(value: &str) -> bool {
     !value.contains([' ', '(', '[', '{', '<', '|', '`', '\\'])
         && !is_address
         && !value.starts_with('-')
-        && inner.split_once('=').is_none_or(|(name, _)| Look::of_characters(name) > Look::Plain)
+        && !is_assignment(inner)
         && (inner.contains(|c: char| c.is_ascii_digit() || "!@#$%^&*+".contains(c))
             || inner.bytes().all(|byte| byte.is_ascii_alphabetic()) && inner.len() >= 8)
+}
+
+fn is_assignment(value: &str) -> bool {
+    value
+        .trim_end_matches('=')
+        .split_once('=')
+        .is_some_and(|(name, _)| Look::of_characters(name) == Look::Plain)
 }
 
 fn is_pgp_id(value: &str) -> bool {

@@ -151,7 +151,7 @@ fn is_pronounceable(word: &str) -> bool {
     word.len() >= 3
         && word.iter().filter(|byte| is_vowel(byte)).count() * 6 >= word.len()
         && word.iter().filter(|byte| is_rare(byte)).count() <= 1
-        && word.split(is_vowel).all(|consonants| consonants.len() <= 4)
+        && word.split(is_vowel).all(|consonants| consonants.len() <= 4 + word.len() / 10)
 }
 
 fn is_harmless(value: &str) -> bool {
