@@ -8,7 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use super::look::Look;
 use super::{Section, sections};
 use crate::redact::needles::SHORTEST;
-use crate::redact::text::{head, leading, tail};
+use crate::redact::text::{head, leading, range_in, tail};
 
 const TABLE: &str = include_str!("../../../rules/secrets/tokens.txt");
 /// The longest run that something else may follow, such as the claims of a JWT.
@@ -91,16 +91,23 @@ impl Shape {
         if !text[at..].starts_with(self.anchor) {
             return None;
         }
-        let (lead, source) = self.source.split_at(self.source.find(self.anchor)?);
+        let (lead, source) = self.source.split_at(range_in(self.source, self.anchor).start);
         let start = match_backwards(lead, &text[..at])?;
         if lead.is_empty() && self.anchor.len() < DISTINCT_PREFIX && !self.starts_word(&text[..at])
         {
             return None;
         }
+        // Most hits are ordinary words, which end too soon for any token.
+        let mut next =
+            text[at + self.anchor.len()..].bytes().take(if lead.is_empty() { 3 } else { 0 });
+        if next.any(|byte| matches!(byte, b' ' | b'"')) {
+            return None;
+        }
         let mut secret_start = start;
         let found = match_forwards(source, text, at, &mut secret_start)?;
         let (Match::Whole(range) | Match::CutShort(range)) = &found;
-        let body = text.get((at + self.anchor.len()).max(secret_start)..range.end)?;
+        let body_start = if lead.is_empty() { at + self.anchor.len() } else { start };
+        let body = text.get(body_start.max(secret_start)..range.end)?;
         let is_mask = body
             .as_bytes()
             .array_windows::<8>()
@@ -108,10 +115,22 @@ impl Shape {
             .any(|run| b"xX0".contains(&run[0]) && run.iter().all(|byte| *byte == run[0]));
         match found {
             _ if is_mask => None,
-            Match::Whole(_) if Look::of_characters(body) == Look::Plain => None,
+            Match::Whole(_) if self.anchor.len() < DISTINCT_PREFIX && is_name(body) => None,
             Match::Whole(_) => Some(Match::Whole(secret_start..range.end)),
-            Match::CutShort(_) if self.anchor.len() == SHORTEST && body.len() > 20 => None,
+            Match::CutShort(_) if !self.is_telling(body) => None,
             Match::CutShort(_) => Some(Match::CutShort(secret_start..range.end)),
+        }
+    }
+
+    /// Whether the anchor and `body`, the start of a token's rest, are more than an ordinary word.
+    fn is_telling(&self, body: &str) -> bool {
+        let is_word = self.anchor.bytes().all(|byte| byte.is_ascii_lowercase())
+            || !self.source.starts_with(self.anchor);
+        let is_generated = Look::of_characters(body) == Look::Random;
+        if is_word {
+            is_generated && self.anchor.len() > SHORTEST
+        } else {
+            is_generated || body.len() < 20
         }
     }
 
@@ -122,6 +141,14 @@ impl Shape {
             [.., last] => !last.is_ascii_alphanumeric(),
         }
     }
+}
+
+/// Chance makes a readable token now and then, but seldom one without capitals and digits.
+fn is_name(body: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| body.as_bytes().iter().any(class);
+    let is_jumbled =
+        has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+    !is_jumbled && Look::of_characters(body) == Look::Plain
 }
 
 /// Where the pieces before the anchor start, given the text before it.
