@@ -66,7 +66,7 @@ impl fmt::Display for KeySource {
             Self::Variable(name) => f.write_str(name),
             Self::KeyStore => f.write_str("the key store"),
             Self::File(path) => path.display().fmt(f),
-            Self::Typed => f.write_str("the keyboard"),
+            Self::Typed => f.write_str("the prompt"),
         }
     }
 }
@@ -80,6 +80,8 @@ pub fn find_key(settings: &ProviderSettings, env: Env) -> Result<Option<ApiKey>,
     let key = match (provider, &settings.api_key_env) {
         (Provider::Local, _) => return Ok(None),
         (_, Some(name)) => return from(name).unwrap_or_else(|| Err(unset(name))).map(Some),
+        // A GitHub token is not for a server of the user's own.
+        (Provider::Copilot, None) if settings.base_url.is_some() => return Ok(None),
         (Provider::Copilot, None) => return usual().transpose(),
         (_, None) => from("WHYSH_API_KEY").filter(|_| settings.shares_environment),
     };

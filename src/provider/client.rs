@@ -2,34 +2,52 @@
 
 use serde_json::Value;
 
-use super::{Error, Event, Model, Reply, Request, server::Server};
-use crate::config::{ApiKey, ProviderError, ProviderSettings};
+use super::{Error, Event, Model, Reply, Request, copilot::Copilot, local::Local, server::Server};
+use crate::config::{ApiKey, Provider, ProviderError, ProviderSettings};
 
 /// Keep a client for as long as its settings hold: it remembers what the server refused.
-pub struct Client {
-    server: Server,
+pub struct Client(Backend);
+
+enum Backend {
+    Remote(Server),
+    Local(Local),
+    Copilot(Copilot),
 }
 
 impl Client {
     /// Starts nothing and sends nothing.
     pub fn new(settings: ProviderSettings, key: Option<ApiKey>) -> Result<Self, Error> {
-        let url = settings.base_url.clone().ok_or(ProviderError::NoUrl(settings.provider));
-        let url = url.map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self { server: Server::new(settings, &url, key, None) })
+        Ok(Self(match (settings.provider, settings.base_url.clone()) {
+            (Provider::Copilot, _) => Backend::Copilot(Copilot::new(settings, key)),
+            (Provider::Local, _) => Backend::Local(Local::new(settings)),
+            (_, Some(url)) => Backend::Remote(Server::new(settings, &url, key, None)),
+            (provider, None) => return Err(Error::new(ProviderError::NoUrl(provider).to_string())),
+        }))
     }
 
     pub fn settings(&self) -> &ProviderSettings {
-        &self.server.settings
+        match &self.0 {
+            Backend::Remote(server) | Backend::Local(Local { server, .. }) => &server.settings,
+            Backend::Copilot(copilot) => &copilot.settings,
+        }
     }
 
     /// The model in the settings, or the server's own once a request has found it.
     pub fn model(&self) -> &str {
-        self.server.model()
+        match &self.0 {
+            Backend::Remote(server) => server.model(),
+            _ => &self.settings().model,
+        }
     }
 
-    /// The body that `send` would send.
+    /// The body that `send` would send; for Copilot, what a new session would be told.
     pub fn preview(&self, request: &Request) -> Value {
-        self.server.preview(request)
+        match &self.0 {
+            Backend::Remote(server) | Backend::Local(Local { server, .. }) => {
+                server.preview(request)
+            }
+            Backend::Copilot(copilot) => copilot.preview(request),
+        }
     }
 
     /// Dropping the future cancels the request.
@@ -38,20 +56,33 @@ impl Client {
         request: &Request<'_>,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<Reply, Error> {
-        self.server.send(request, on_event).await
+        match &self.0 {
+            Backend::Remote(server) => server.send(request, on_event).await,
+            Backend::Local(local) => local.send(request, on_event).await,
+            Backend::Copilot(copilot) => copilot.send(request, on_event).await,
+        }
     }
 
     pub async fn models(&self) -> Result<Vec<Model>, Error> {
-        self.server.models().await
+        match &self.0 {
+            Backend::Remote(server) => server.models().await,
+            Backend::Local(local) => Ok(local.models()),
+            Backend::Copilot(copilot) => copilot.models().await,
+        }
     }
 
-    /// The setting, or what the server has revealed so far.
+    /// The setting, or what the server has revealed so far, whichever is smaller.
     pub fn context_window(&self) -> Option<u64> {
-        [self.settings().context_window, self.server.window.get()].into_iter().flatten().min()
+        let known = match &self.0 {
+            Backend::Remote(server) | Backend::Local(Local { server, .. }) => &server.window,
+            Backend::Copilot(copilot) => &copilot.window,
+        };
+        self.settings().context_window.into_iter().chain(known.get()).min()
     }
 
     /// What was last heard of the user's allowance.
     pub fn quota(&self) -> Option<String> {
-        None
+        let Backend::Copilot(copilot) = &self.0 else { return None };
+        copilot.quota.borrow().clone()
     }
 }

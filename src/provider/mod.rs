@@ -2,12 +2,14 @@
 
 mod client;
 mod codec;
+mod copilot;
 mod dialect;
 mod endpoint;
 mod error;
 mod failure;
 mod history;
 mod http;
+pub mod local;
 mod message;
 mod ollama;
 mod plain;

@@ -89,6 +89,7 @@ impl Provider {
     /// The variable in which this provider's own tools look for the server.
     pub(super) fn url_variable(self) -> Option<&'static str> {
         match self {
+            Self::Copilot => Some("COPILOT_PROVIDER_BASE_URL"),
             Self::Ollama => Some("OLLAMA_HOST"),
             Self::Azure => Some("AZURE_OPENAI_ENDPOINT"),
             _ => None,

@@ -5,15 +5,30 @@ use std::{env, fmt, os::unix::fs::PermissionsExt, path::PathBuf};
 use super::{Env, Provider, variable};
 use crate::config;
 
+/// Package managers, those with the freshest builds first, and how each installs llama.cpp.
+const INSTALLERS: &[(&str, &str)] = &[
+    ("brew", "brew install llama.cpp"),
+    ("port", "sudo port install llama.cpp"),
+    ("nix", "nix profile install nixpkgs#llama-cpp"),
+    ("conda", "conda install -c conda-forge llama.cpp"),
+    ("micromamba", "micromamba install -c conda-forge llama.cpp"),
+    ("dnf", "sudo dnf install llama-cpp"),
+    ("apt", "sudo apt install llama.cpp"),
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Host {
     /// The Copilot CLI or `llama-server`, if the provider needs one and it is installed.
     pub program: Option<PathBuf>,
+    /// How to install llama.cpp here, if it is needed and missing.
+    pub install_command: Option<&'static str>,
     /// Another whysh to look after the local model, in place of the running one.
     pub supervisor: Option<PathBuf>,
     pub proxies: Proxies,
     pub state_dir: PathBuf,
     pub cache_dir: PathBuf,
+    /// For sockets, which need a short path on a local file system.
+    pub runtime_dir: PathBuf,
 }
 
 impl Host {
@@ -32,8 +47,22 @@ impl Host {
             https: either_case("https_proxy").or_else(|| either_case("all_proxy")),
             except: either_case("no_proxy"),
         };
-        let (state_dir, cache_dir) = (config::state_dir(), config::cache_dir());
-        Self { program, supervisor: None, proxies, state_dir, cache_dir }
+        let lacks_llama = provider == Provider::Local && program.is_none();
+        let installer =
+            INSTALLERS.iter().find(|it| lacks_llama && find_program(it.0, env).is_some());
+        let runtime_dir = match variable(env, "XDG_RUNTIME_DIR").map(PathBuf::from) {
+            Some(dir) if dir.is_absolute() && dir.is_dir() => dir.join("whysh-local"),
+            _ => env::temp_dir().join(format!("whysh-local-{}", nix::unistd::geteuid())),
+        };
+        Self {
+            program,
+            install_command: installer.map(|it| it.1),
+            supervisor: None,
+            proxies,
+            state_dir: config::state_dir(),
+            cache_dir: config::cache_dir(),
+            runtime_dir,
+        }
     }
 }
 

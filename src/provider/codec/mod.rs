@@ -121,15 +121,15 @@ impl Prompt<'_> {
 }
 
 /// A string, or nothing for a field that is missing or null.
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn count(value: &Value) -> u64 {
+pub(super) fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
@@ -142,6 +142,6 @@ fn append(object: &mut Value, field: &str, fragment: &str) {
 }
 
 /// Arguments are JSON in a string, but some servers send the object itself.
-fn arguments(value: &Value) -> Cow<'_, str> {
+pub(super) fn arguments(value: &Value) -> Cow<'_, str> {
     if value.is_object() { value.to_string().into() } else { text(value).into() }
 }
