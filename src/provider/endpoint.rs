@@ -21,8 +21,11 @@ impl Endpoint {
     pub fn new(settings: &ProviderSettings, base: &Url, key: Option<&ApiKey>) -> Self {
         let codec = Codec::of(settings);
         let given = root(base);
-        let version =
-            settings.azure_api_version.as_ref().filter(|_| settings.provider == Provider::Azure);
+        // The address that Azure's portal shows has the version in it.
+        let in_url =
+            base.query_pairs().find(|(name, _)| name == "api-version").map(|it| it.1.into_owned());
+        let version = settings.azure_api_version.clone().or(in_url);
+        let version = version.as_deref().filter(|_| settings.provider == Provider::Azure);
         let host = given.split_once("/openai").map_or(given, |(host, _)| host);
         let root = match settings.provider {
             Provider::Azure if version.is_some() => format!("{host}/openai"),

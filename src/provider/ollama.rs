@@ -38,13 +38,22 @@ pub(super) async fn check_fit(server: &Server, body: &Value) -> Result<(), Failu
 }
 
 /// Older versions cannot refuse, but a prompt that fills the window exactly has been cut to it.
-pub(super) fn check_usage(server: &Server, usage: Option<Usage>) -> Result<(), Failure> {
-    match (usage, server.window.get().or(server.settings.context_window)) {
-        (Some(usage), Some(window)) if usage.input_tokens == window => {
-            Err(Failure::stated(&"context_length_exceeded".into()))
-        }
-        _ => Ok(()),
+pub(super) fn check_usage(
+    server: &Server,
+    body: &Value,
+    usage: Option<Usage>,
+) -> Result<(), Failure> {
+    let Some(Usage { input_tokens: read, .. }) = usage else { return Ok(()) };
+    let is_full = match server.window.get().or(server.settings.context_window) {
+        Some(window) => read == window,
+        // Windows are powers of two, and no ordinary text has this many bytes to a token.
+        None => read >= 512 && read.is_power_of_two() && body.to_string().len() as u64 / 5 > read,
+    };
+    if !is_full {
+        return Ok(());
     }
+    server.window.set(Some(read));
+    Err(Failure::stated(&"context_length_exceeded".into()))
 }
 
 /// Notes the window that the model is loaded with, if it is loaded.

@@ -109,7 +109,7 @@ impl Server {
             .decode(&mut *decoder, draft)
             .await?;
         if self.settings.provider == Provider::Ollama {
-            ollama::check_usage(self, draft.reply.usage)?;
+            ollama::check_usage(self, body, draft.reply.usage)?;
         }
         Ok(decoder.finish(draft))
     }

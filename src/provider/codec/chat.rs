@@ -185,12 +185,13 @@ impl Reader {
     fn call(&mut self, fragment: &Value) -> Result<(), Failure> {
         let (id, index) = (text(&fragment["id"]), fragment["index"].as_u64());
         let name = text(&fragment["function"]["name"]);
-        let known = self.calls.iter().rposition(|it| match (id, index) {
-            ("", None) => name.is_empty(),
-            ("", _) => it.index == index,
-            (_, None) => it.call.id == id,
-            _ => it.call.id == id && it.index == index,
-        });
+        let same_index = |it: &PartialCall| index.is_none() || it.index == index;
+        let same_id =
+            self.calls.iter().rposition(|it| !id.is_empty() && it.call.id == id && same_index(it));
+        // A name begins a new call, unless an index alone ties it to an earlier one.
+        let continues = name.is_empty() || (id.is_empty() && index.is_some());
+        let known =
+            same_id.or_else(|| self.calls.iter().rposition(|it| continues && same_index(it)));
         let position = known.unwrap_or(self.calls.len());
         if position == MAX_CALLS {
             return Err(Failure::Oversized);

@@ -1,0 +1,14 @@
+//! Providers against scripted servers on loopback.
+
+mod chat;
+mod copilot;
+mod failures;
+mod local;
+mod messages;
+mod mock;
+mod ollama;
+mod responses;
+mod settings;
+mod setup;
+mod support;
+mod transport;
