@@ -146,10 +146,14 @@ async fn ollama_finds_its_model_and_never_truncates() {
     server.wait_for(&client).await;
     assert_has(ask(&client).await.unwrap_err().suggested_command().unwrap(), "ollama pull");
 
-    let recipe =
-        format!("FROM {}\nPARAMETER temperature 0\nPARAMETER num_predict 100\n", model().display());
-    fs::write(home.path().join("Modelfile"), recipe).unwrap();
-    assert!(ollama().args(["create", "test"]).output().unwrap().status.success());
+    let create = |name: &str, template: &str| {
+        let limits = "PARAMETER temperature 0\nPARAMETER num_predict 100";
+        let recipe =
+            format!("FROM {}\nTEMPLATE \"\"\"{template}\"\"\"\n{limits}\n", model().display());
+        fs::write(home.path().join("Modelfile"), recipe).unwrap();
+        assert!(ollama().args(["create", name]).output().unwrap().status.success());
+    };
+    create("test", include_str!("model/ollama-tools.tmpl"));
     round_trip(&client).await;
     assert_eq!((client.model(), client.context_window()), ("test:latest", Some(1024)));
 
@@ -158,6 +162,16 @@ async fn ollama_finds_its_model_and_never_truncates() {
         Message::Assistant(whysh::provider::Reply { text: "Noted.".into(), ..Default::default() });
     let error = send(&client, &[too_long(), reply, user("go on")]).await.unwrap_err();
     assert!(error.is_context_overflow(), "{error}");
+
+    // Ollama refuses tools for a model whose template has no place for them.
+    create("plain", include_str!("model/ollama-plain.tmpl"));
+    let plain = support::client("ollama -m plain", &format!("http://{host}"));
+    let reply =
+        send(&plain, &[user("How do I list the files here? Use a sh code block.")]).await.unwrap();
+    assert_has(
+        &reply.calls.first().unwrap_or_else(|| panic!("no call in {reply:?}")).arguments,
+        "ls",
+    );
 }
 
 #[tokio::test]

@@ -9,9 +9,9 @@ const SHELLS: &[&str] = &["sh", "bash", "zsh", "fish", "shell", "console", "shel
 const MAX_REASON: usize = 200;
 
 /// Added to the system prompt in place of the tools.
-pub(super) const INSTRUCTION: &str = "You cannot call tools here. To propose a command, end your \
-    answer with it, alone in one ```sh code block. The user may run it and send you the result. \
-    Write no such block when nothing needs to be run.";
+pub(super) const INSTRUCTION: &str = "Propose a command by ending your answer with it in one code \
+    block, in place of any tool, like this:\n```sh\ndf -h\n```\nThe user may run it and send you the \
+    result. Write no such block when nothing needs to be run.";
 
 pub(super) fn offers_commands(request: &Request) -> bool {
     request.tools.iter().any(|tool| tool.name == TOOL)

@@ -141,7 +141,10 @@ impl Server {
         if !self.settings.model.is_empty() || self.found_model.get().is_some() {
             return Ok(());
         }
-        let first = self.models().await.map(|models| models.into_iter().next());
+        // Ollama lists models that run in its cloud too, and those must be chosen by name.
+        let is_here =
+            |model: &Model| !model.id.ends_with(":cloud") && !model.id.ends_with("-cloud");
+        let first = self.models().await.map(|models| models.into_iter().find(is_here));
         let model = match (first, self.settings.provider) {
             (Ok(Some(model)), _) => model,
             (Ok(None), Provider::Ollama) => return Err(ollama::no_models()),

@@ -48,6 +48,16 @@ async fn so_does_one_that_hides_its_window() {
 }
 
 #[tokio::test]
+async fn picks_the_first_chat_model_on_this_machine() {
+    let data = json!([{"id": "big:120b-cloud"}, {"id": "nomic-embed-text"}, {"id": "m:latest"}]);
+    let mock =
+        Mock::new([Answer::json(200, json!({"data": data})), loaded(4096), Answer::text("ok")]);
+    let flags = flags(&format!("--provider ollama --base-url {}", mock.url));
+    ask(&client_with(resolve(&flags, "", &[]).unwrap())).await.unwrap();
+    assert_eq!(mock.last().body["model"], "m:latest");
+}
+
+#[tokio::test]
 async fn suggests_pulling_a_model() {
     let mock = Mock::new([
         Answer::raw(404, ""),

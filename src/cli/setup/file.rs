@@ -5,18 +5,10 @@ use std::{fs, io, path::PathBuf};
 use anyhow::{Context, Result, anyhow};
 use toml_edit::{DocumentMut, Item, RawString, Table, Value};
 
-use crate::config::{self, ProviderSettings};
+use crate::config::{self, ProviderSettings, ProviderTable};
 
-/// These describe one provider, and must not be left for the next.
-const TIED_KEYS: &[&str] = &[
-    "model",
-    "base_url",
-    "api_key_env",
-    "wire_api",
-    "azure_api_version",
-    "reasoning_effort",
-    "context_window",
-];
+/// The other keys describe one provider, and must not be left for the next.
+const GENERAL_KEYS: &[&str] = &["streaming", "timeout", "profiles"];
 
 pub struct SettingsFile {
     pub path: PathBuf,
@@ -92,9 +84,12 @@ fn record(table: &mut Table, settings: &ProviderSettings) {
         ("azure_api_version", settings.azure_api_version.clone()),
         ("reasoning_effort", settings.reasoning_effort.clone()),
     ];
-    // A default profile would override what was just chosen.
-    let mut stale = vec!["profile"];
-    stale.extend(if is_same_server { &["model", "api_key_env"] } else { TIED_KEYS });
+    // `profile` goes in either case, since it would override what was just chosen.
+    let mut stale = match is_same_server {
+        true => vec!["profile", "model", "api_key_env"],
+        false => ProviderTable::KEYS.to_vec(),
+    };
+    stale.retain(|key| !GENERAL_KEYS.contains(key));
     for (key, text) in chosen {
         let Some(text) = text else { continue };
         stale.retain(|&it| it != key);
