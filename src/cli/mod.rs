@@ -1,12 +1,26 @@
 //! Subcommands.
 
-use clap::Parser;
+mod classify;
+
+use clap::{Parser, Subcommand};
+
+use crate::risk::Classifier;
 
 #[derive(Parser)]
 #[command(version, about)]
-struct Cli {}
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Rate a command's risk, without running it
+    Classify(classify::Args),
+}
 
 pub fn run() -> anyhow::Result<()> {
-    Cli::parse();
-    Ok(())
+    match Cli::parse().command {
+        Command::Classify(args) => classify::run(args, &Classifier::new()),
+    }
 }

@@ -1,0 +1,141 @@
+//! `whysh classify`: the tier of a command, and the reasons.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use crate::risk::{Classifier, Dialect, Facts, Reason, Tier, Verdict};
+
+/// Holds the longest command that is checked, even if JSON escapes every byte of it.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell that would run the command: bash, zsh or fish
+    #[arg(long, default_value = "bash")]
+    shell: Dialect,
+    /// Print the tier and the reasons as JSON
+    #[arg(long)]
+    json: bool,
+    /// Read one {"command", "shell"?} a line, and print one {"tier", "reasons"} a line
+    #[arg(long, conflicts_with_all = ["command", "json"])]
+    jsonl: bool,
+    /// The command, quoted as one argument; it is never run
+    #[arg(required_unless_present = "jsonl")]
+    command: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    command: String,
+    shell: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Answer {
+    tier: Tier,
+    reasons: Vec<Reason>,
+}
+
+impl From<Verdict> for Answer {
+    fn from(verdict: Verdict) -> Self {
+        Self { tier: verdict.tier, reasons: verdict.reasons }
+    }
+}
+
+/// The files as seen from the working directory.
+struct Files;
+
+impl Facts for Files {
+    fn exists(&self, path: &str) -> Option<bool> {
+        let path = match path.strip_prefix("~/") {
+            Some(rest) => std::env::home_dir()?.join(rest),
+            None if path.starts_with('~') => return None,
+            None => PathBuf::from(path),
+        };
+        match path.try_exists() {
+            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Some(false),
+            found => found.ok(),
+        }
+    }
+}
+
+pub fn run(args: Args, classifier: &Classifier) -> anyhow::Result<()> {
+    let mut output = BufWriter::new(io::stdout().lock());
+    let written = match &args.command {
+        None => classify_lines(classifier, args.shell, &mut output),
+        Some(command) => {
+            let answer = classifier.classify(command, args.shell, &Files).into();
+            if args.json {
+                write_json(&answer, &mut output)
+            } else {
+                write_text(&answer, &mut output)
+            }
+        }
+    };
+    match written.and_then(|()| output.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot read the commands or print their tiers"),
+    }
+}
+
+fn classify_lines(
+    classifier: &Classifier,
+    shell: Dialect,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let mut input = BufReader::new(io::stdin().lock());
+    let mut line = Vec::new();
+    loop {
+        // A caller that waits for each answer gets it before the next read can block.
+        if !input.buffer().contains(&b'\n') {
+            output.flush()?;
+        }
+        line.clear();
+        let length = io::Read::take(&mut input, MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
+        if length == 0 {
+            return Ok(());
+        }
+        let request = if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+            Err("it is too long to check".to_owned())
+        } else {
+            parse_request(&line, shell)
+        };
+        let answer = match request {
+            Ok((command, shell)) => classifier.classify(&command, shell, &Files).into(),
+            Err(cause) => refusal(&cause),
+        };
+        write_json(&answer, output)?;
+    }
+}
+
+fn parse_request(line: &[u8], default_shell: Dialect) -> Result<(String, Dialect), String> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    if line.trim_ascii().is_empty() {
+        return Err("it is blank".to_owned());
+    }
+    let request: Request = serde_json::from_slice(line).map_err(|error| error.to_string())?;
+    let shell = request.shell.map(|name| name.parse::<Dialect>()).transpose();
+    Ok((request.command, shell.map_err(|error| error.to_string())?.unwrap_or(default_shell)))
+}
+
+fn refusal(cause: &str) -> Answer {
+    let text = format!("The line was not understood: {cause}.");
+    let reason = Reason { tier: Tier::High, rule: "bad input".to_owned(), text, span: 0..0 };
+    Answer { tier: Tier::High, reasons: vec![reason] }
+}
+
+fn write_json(answer: &Answer, output: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *output, answer)?;
+    writeln!(output)
+}
+
+/// Prints the reasons that set the tier; the lower ones are in `--json`.
+fn write_text(answer: &Answer, output: &mut impl Write) -> io::Result<()> {
+    writeln!(output, "{}", answer.tier.badge())?;
+    let mut reasons = answer.reasons.iter().filter(|reason| reason.tier == answer.tier);
+    reasons.try_for_each(|reason| writeln!(output, "  {}: {}", reason.rule, reason.text))
+}

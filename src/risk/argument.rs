@@ -1,0 +1,70 @@
+//! A word as the program will receive it, as far as the text tells.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    /// Unquoted. What is unknown stays as it was written, such as `$name`.
+    pub text: String,
+    pub span: Range<usize>,
+    /// Holds a variable or substitution whose value is unknown.
+    pub dynamic: bool,
+    pub glob: bool,
+    /// May turn out to be an option that the text does not show.
+    pub may_be_flag: bool,
+    /// May turn out to be several words, or none.
+    pub many: bool,
+    /// Holds the output of a command.
+    pub computed: bool,
+    /// The names of the variables whose values it holds.
+    pub variables: Vec<String>,
+}
+
+impl Argument {
+    pub fn literal(text: &str, span: Range<usize>) -> Self {
+        Self { text: text.to_owned(), span, ..Self::default() }
+    }
+
+    pub fn is_literal(&self) -> bool {
+        !self.dynamic && !self.glob
+    }
+
+    /// A piece of this argument, such as the value in `--flag=value`.
+    pub fn piece(&self, text: &str) -> Self {
+        Self { text: text.to_owned(), ..self.clone() }
+    }
+
+    /// The start of the text, up to the first thing that may expand.
+    pub fn known_prefix(&self) -> &str {
+        if self.is_literal() {
+            return &self.text;
+        }
+        self.text.split(['$', '`', '*', '?', '[', '(', '<', '{', '^', '#']).next().unwrap_or("")
+    }
+
+    /// The arguments as one, the way `ssh` and `eval` join them.
+    pub fn join(arguments: &[Self], separator: &str) -> Option<Self> {
+        let (first, rest) = arguments.split_first()?;
+        let mut joined = first.clone();
+        for argument in rest {
+            joined.text.push_str(separator);
+            joined.text.push_str(&argument.text);
+            joined.span.end = joined.span.end.max(argument.span.end);
+            joined.dynamic |= argument.dynamic;
+            joined.glob |= argument.glob;
+        }
+        Some(joined)
+    }
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_character)
+}
+
+pub fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}

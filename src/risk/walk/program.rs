@@ -1,0 +1,248 @@
+//! Finds the rules for a program, and applies them.
+
+use std::ops::Range;
+
+use super::{Input, Scope, Walker};
+use crate::risk::SimpleCommand;
+use crate::risk::argument::{Argument, base_name};
+use crate::risk::rules::{self, Action, Call, Program, Truth, listed};
+use crate::risk::verdict::Level;
+
+pub const UNSURE: &str = "A variable, substitution or glob could change what this does.";
+
+/// A program and its arguments, about to run.
+#[derive(Clone)]
+pub(super) struct Invocation<'a> {
+    pub arguments: &'a [Argument],
+    pub scope: &'a Scope<'a>,
+    pub input: &'a Input,
+    pub span: Range<usize>,
+}
+
+/// Whose rules these are, which decides what follows when none of them matches.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Builtin,
+    /// The user's, for a program that has no others.
+    User,
+    /// The user's, on top of built-in ones.
+    Addition,
+}
+
+impl Walker<'_> {
+    /// Rates a program by its name and arguments, and returns what it prints.
+    pub(super) fn run(&mut self, invocation: &Invocation) -> Input {
+        let Some((program, arguments)) = invocation.arguments.split_first() else {
+            return Input::Stream;
+        };
+        let span = &invocation.span;
+        if !self.spend(invocation.arguments.iter().map(|a| a.text.len() + 1).sum(), span) {
+            return Input::Stream;
+        }
+        let name = base_name(&program.text);
+        let words = [name].into_iter().chain(arguments.iter().map(|a| a.text.as_str()));
+        let words = words.map(str::to_owned).collect();
+        self.findings.commands.push(SimpleCommand { words, span: span.clone() });
+
+        if !program.is_literal() || !program.variables.is_empty() {
+            let reason =
+                "The program comes from a variable, substitution or glob, so it cannot be seen.";
+            self.findings.note(Level::High, &program.text, reason, span);
+            return Input::Stream;
+        }
+        let builtin = find_builtin(name);
+        if let Some((directory, _)) = program.text.rsplit_once('/')
+            && !listed("@program-directory", directory)
+        {
+            let reason = "Runs a program by its path, so its code cannot be seen.";
+            self.findings.note(Level::Ask, &program.text, reason, span);
+        }
+        let invocation = Invocation { arguments, ..invocation.clone() };
+        let mut described = builtin.is_some();
+        if let Some(rules) = builtin {
+            self.apply(rules, Origin::Builtin, name, &invocation);
+        }
+        for rules in self.user_rules.get(name) {
+            let origin = if builtin.is_some() { Origin::Addition } else { Origin::User };
+            self.apply(rules, origin, name, &invocation);
+            described = true;
+        }
+        if !described {
+            self.unknown(name, "The rules do not know this program.", arguments.iter(), span);
+        }
+        printed_text(name, &invocation).unwrap_or(Input::Stream)
+    }
+
+    fn apply(&mut self, program: &Program, origin: Origin, label: &str, invocation: &Invocation) {
+        let fed = matches!(invocation.input, Input::File | Input::Stream);
+        let call = Call::new(program, invocation.arguments, fed);
+        let span = &invocation.span;
+        self.findings.privileged |= program.style.privileged;
+        if origin == Origin::Builtin && !label.contains(' ') && asks_for_help(&call) {
+            return self.findings.note(Level::Read, label, "Prints help or a version.", span);
+        }
+        let moves = program.effects.iter().any(|effect| effect.action == Action::Within);
+        let directory = moves.then(|| self.directory.clone());
+        self.apply_effects(&call, label, invocation);
+        let delegated = self.apply_subcommand(&call, origin, label, invocation);
+        if let Some(directory) = directory {
+            self.directory = directory;
+        }
+
+        let mut unsure = false;
+        for rule in &program.rules {
+            if delegated && (rule.level == Level::Read || !rule.pattern.is_about_options()) {
+                continue;
+            }
+            let proof = rule.level == Level::Read;
+            let truth = rule.pattern.test(&call, proof);
+            unsure |= truth == Truth::Maybe && !proof;
+            match truth {
+                Truth::No => {}
+                Truth::Maybe if proof || !rule.pattern.holds_as_written(&call) => {}
+                _ if proof && unsure => break,
+                _ => {
+                    let words = [label].into_iter().chain(rule.pattern.matched_words(&call));
+                    let name = words.collect::<Vec<_>>().join(" ");
+                    self.findings.note(rule.level, &name, &rule.reason, span);
+                    if unsure && rule.level == Level::Low {
+                        self.findings.note(Level::Ask, label, UNSURE, span);
+                    }
+                    return;
+                }
+            }
+        }
+        if unsure {
+            self.findings.note(Level::Ask, label, UNSURE, span);
+        }
+        if !delegated && origin != Origin::Addition {
+            let operands = call.operands.iter().map(|operand| operand.argument);
+            let reason = "The rules do not know this use of the program.";
+            self.unknown(label, if unsure || call.open { UNSURE } else { reason }, operands, span);
+        }
+    }
+
+    /// Applies a section such as `[git push]`, and returns whether it takes over from its parent.
+    fn apply_subcommand(
+        &mut self,
+        call: &Call,
+        origin: Origin,
+        label: &str,
+        invocation: &Invocation,
+    ) -> bool {
+        let mut delegated = false;
+        for count in (1..=call.operands.len().min(2)).rev() {
+            let verbs = &call.operands[..count];
+            let words =
+                verbs.iter().map(|verb| verb.argument.text.as_str()).collect::<Vec<_>>().join(" ");
+            let key = format!("{} {words}", call.program.name);
+            let builtin = rules::builtin(&key).filter(|_| origin == Origin::Builtin && !delegated);
+            let user_origin = if origin == Origin::User { origin } else { Origin::Addition };
+            let users = self.user_rules.get(&key).map(|program| (program, user_origin));
+            for (program, origin) in builtin.map(|p| (p, Origin::Builtin)).into_iter().chain(users)
+            {
+                let first = if call.program.style.ordered { verbs[count - 1].index } else { 0 };
+                let kept = call.arguments.iter().enumerate().skip(first);
+                let kept = kept.filter(|(index, _)| verbs.iter().all(|verb| verb.index != *index));
+                let arguments: Vec<_> = kept.map(|(_, argument)| argument.clone()).collect();
+                let label = format!("{label} {words}");
+                if verbs.iter().any(|verb| verb.doubtful || verb.argument.text.contains(' ')) {
+                    let reason =
+                        "An option that the rules do not know comes before the subcommand.";
+                    self.findings.note(Level::Ask, &label, reason, &invocation.span);
+                }
+                let invocation = Invocation { arguments: &arguments, ..invocation.clone() };
+                self.apply(program, origin, &label, &invocation);
+                delegated |= origin != Origin::Addition;
+            }
+        }
+        delegated
+    }
+
+    /// No rule matched, so only a verb can tell anything.
+    fn unknown<'a>(
+        &mut self,
+        label: &str,
+        reason: &str,
+        arguments: impl Iterator<Item = &'a Argument>,
+        span: &Range<usize>,
+    ) {
+        let words = arguments.map(|argument| argument.text.as_str());
+        let (flags, operands): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
+        let long_flags = flags.iter().filter_map(|flag| flag.strip_prefix("--"));
+        let program = label.trim_end_matches(".sh");
+        let mut candidates =
+            [program].into_iter().chain(operands.into_iter().take(5)).chain(long_flags);
+        match candidates.find(|word| is_destructive(word)) {
+            Some(verb) => {
+                let reason =
+                    format!("{reason} “{verb}” suggests that it destroys or stops something.");
+                self.findings.note(Level::High, label, &reason, span);
+            }
+            None => self.findings.note(Level::Ask, label, reason, span),
+        }
+    }
+}
+
+/// Whether a word is a verb such as `purge`, alone or in `purge-queue`, `db:drop` or `deleteAll`.
+fn is_destructive(word: &str) -> bool {
+    if word.contains(['/', '.', ' ', '=']) || word.starts_with("no-") {
+        return false;
+    }
+    let first_hump = word.split(|c: char| c.is_ascii_uppercase()).next().unwrap_or("");
+    let word = word.to_ascii_lowercase();
+    let mut pieces = word.split(['-', '_', ':']).chain([first_hump]);
+    listed("@stopping-verb", &word) || pieces.any(|piece| listed("@destructive-verb", piece))
+}
+
+/// Looks a program up by its name, then without a version (`python3.12`) or a type (`mkfs.ext4`).
+fn find_builtin(name: &str) -> Option<&'static Program> {
+    if name.contains(' ') {
+        return None;
+    }
+    rules::builtin(name).or_else(|| {
+        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let unversioned = unversioned.trim_end_matches('-');
+        let family = name.split_once('.').map(|(family, _)| format!("{family}.*"));
+        let versioned =
+            rules::builtin(unversioned).filter(|_| listed("@versioned-program", unversioned));
+        versioned.or_else(|| rules::builtin(&family?))
+    })
+}
+
+fn asks_for_help(call: &Call) -> bool {
+    match call.arguments {
+        [only] => matches!(only.text.as_str(), "--help" | "--version"),
+        [verbs @ .., last] => {
+            let is_verb = |verb: &Argument| {
+                verb.text.starts_with(|c: char| c.is_ascii_lowercase())
+                    && verb.text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+            };
+            // After `exec NAME` or `run NAME`, the option would be the inner program's.
+            let hands_on =
+                verbs.iter().rev().skip(1).any(|verb| listed("@running-verb", &verb.text));
+            call.program.style.help
+                && last.text == "--help"
+                && verbs.iter().all(is_verb)
+                && !hands_on
+        }
+        [] => false,
+    }
+}
+
+/// What `echo`, `printf` and `cat` put into a pipe, where the command shows it.
+fn printed_text(name: &str, invocation: &Invocation) -> Option<Input> {
+    let arguments = invocation.arguments;
+    let plain = || !arguments.iter().any(|argument| argument.text.starts_with('-'));
+    let text = match (name, arguments) {
+        ("cat", []) => return Some(invocation.input.clone()),
+        ("cat", _) if plain() && !arguments.iter().any(|a| a.computed) => return Some(Input::File),
+        ("echo", _) if plain() => Argument::join(arguments, " ")?,
+        ("echo", [flag, rest @ ..]) if flag.text == "-n" => Argument::join(rest, " ")?,
+        ("printf", [format]) if !format.text.contains('%') => {
+            format.piece(&format.text.replace("\\n", "\n"))
+        }
+        _ => return None,
+    };
+    (!text.text.contains('\\')).then_some(Input::Text(text))
+}
