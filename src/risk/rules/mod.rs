@@ -105,6 +105,6 @@ mod tests {
     fn every_section_parses_and_many_programs_are_covered() {
         let names = INDEX.iter().map(|entry| packed(entry[0], entry[1]));
         let programs = names.filter(|name| builtin(name).is_some() && !name.contains(' ')).count();
-        assert!(programs >= 100, "only {programs} programs");
+        assert!(programs >= 500, "only {programs} programs");
     }
 }
