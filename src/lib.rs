@@ -4,3 +4,4 @@ pub mod cli;
 pub mod config;
 pub mod provider;
 pub mod redact;
+pub mod risk;
