@@ -1,12 +1,12 @@
 //! `whysh classify`: the tier of a command, and the reasons.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::path::PathBuf;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use crate::risk::{Classifier, Dialect, Facts, Reason, Tier, Verdict};
+use crate::shell::{Description, Files};
 
 /// Holds the longest command that is checked, even if JSON escapes every byte of it.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -45,29 +45,13 @@ impl From<Verdict> for Answer {
     }
 }
 
-/// The files as seen from the working directory.
-struct Files;
-
-impl Facts for Files {
-    fn exists(&self, path: &str) -> Option<bool> {
-        let path = match path.strip_prefix("~/") {
-            Some(rest) => std::env::home_dir()?.join(rest),
-            None if path.starts_with('~') => return None,
-            None => PathBuf::from(path),
-        };
-        match path.try_exists() {
-            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Some(false),
-            found => found.ok(),
-        }
-    }
-}
-
 pub fn run(args: Args, classifier: &Classifier) -> anyhow::Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
+    let files = Files { shell: &Description::inherited(), directory: ".".as_ref() };
     let written = match &args.command {
-        None => classify_lines(classifier, args.shell, &mut output),
+        None => classify_lines(classifier, args.shell, &files, &mut output),
         Some(command) => {
-            let answer = classifier.classify(command, args.shell, &Files).into();
+            let answer = classifier.classify(command, args.shell, &files).into();
             if args.json {
                 write_json(&answer, &mut output)
             } else {
@@ -84,6 +68,7 @@ pub fn run(args: Args, classifier: &Classifier) -> anyhow::Result<()> {
 fn classify_lines(
     classifier: &Classifier,
     shell: Dialect,
+    files: &dyn Facts,
     output: &mut impl Write,
 ) -> io::Result<()> {
     let mut input = BufReader::new(io::stdin().lock());
@@ -105,7 +90,7 @@ fn classify_lines(
             parse_request(&line, shell)
         };
         let answer = match request {
-            Ok((command, shell)) => classifier.classify(&command, shell, &Files).into(),
+            Ok((command, shell)) => classifier.classify(&command, shell, files).into(),
             Err(cause) => refusal(&cause),
         };
         write_json(&answer, output)?;

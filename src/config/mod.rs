@@ -1,12 +1,18 @@
-//! Flags, environment and file, checked once into settings.
+//! Flags, environment and file, checked once into settings. Nothing is read from the working directory.
 
+mod file;
+mod hotkey;
 pub mod keys;
 pub mod provider;
+mod settings;
 
 use std::path::PathBuf;
 
+pub use file::{SettingsError, Startup, load_classifier};
+pub use hotkey::Hotkey;
 pub use keys::{ApiKey, find_key};
 pub use provider::{Provider, ProviderError, ProviderFlags, ProviderSettings, ProviderTable};
+pub use settings::{Glob, Mode, Policy, Privacy, Settings};
 
 pub fn file_path() -> PathBuf {
     own_dir("XDG_CONFIG_HOME", ".config").join("config.toml")
@@ -20,7 +26,12 @@ pub fn cache_dir() -> PathBuf {
     own_dir("XDG_CACHE_HOME", ".cache")
 }
 
+pub fn host_name() -> String {
+    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn own_dir(variable: &str, default: &str) -> PathBuf {
     let base = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    base.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(default)).join("whysh")
+    let home = || std::env::home_dir().filter(|home| home.is_absolute()).unwrap_or("/".into());
+    base.unwrap_or_else(|| home().join(default)).join("whysh")
 }

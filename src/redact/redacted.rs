@@ -20,6 +20,12 @@ impl Redacted {
         Self(number.to_string())
     }
 
+    /// Puts `parts`, in order, in place of each `{}` of `template`.
+    pub fn fill(template: &'static str, parts: &[&Redacted]) -> Self {
+        let parts = parts.iter().map(|part| part.as_str()).chain([""]);
+        Self(template.split("{}").zip(parts).flat_map(|(words, part)| [words, part]).collect())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,0 +1,216 @@
+//! Slash commands: the table of them all, and those that the agent carries out.
+
+use anyhow::{Context, bail};
+use clap::ValueEnum;
+
+use super::{Agent, Choice, Event, Tone};
+use crate::config::{self, Provider};
+use crate::provider::{Message, Request};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slash {
+    Mode,
+    Model,
+    Provider,
+    Profile,
+    Effort,
+    New,
+    Sessions,
+    Continue,
+    Sent,
+    Preview,
+    Secrets,
+    Pause,
+    Resume,
+    Forget,
+    Debug,
+    Setup,
+    Clear,
+    Help,
+}
+
+/// Each command, its name, its argument and what it does.
+pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 18] = [
+    (Slash::Mode, "/mode", "MODE", "interactive, plan or autopilot"),
+    (Slash::Model, "/model", "MODEL", "switch model, keeping the conversation"),
+    (Slash::Provider, "/provider", "NAME", "switch provider"),
+    (Slash::Profile, "/profile", "NAME", "switch to a profile from the settings"),
+    (Slash::Effort, "/effort", "LEVEL", "how hard the model thinks"),
+    (Slash::New, "/new", "", "start a new conversation"),
+    (Slash::Sessions, "/sessions", "ID", "list, resume, rename, delete or export conversations"),
+    (Slash::Continue, "/continue", "", "continue the last conversation on this host"),
+    (Slash::Sent, "/sent", "", "show the last request, as it was sent"),
+    (Slash::Preview, "/preview", "", "show what a question would send, without sending it"),
+    (Slash::Secrets, "/secrets", "", "the kinds of secret hidden in the last turn"),
+    (Slash::Pause, "/pause", "", "stop capturing commands"),
+    (Slash::Resume, "/resume", "", "capture commands again"),
+    (Slash::Forget, "/forget", "", "drop all that was captured, and this conversation"),
+    (Slash::Debug, "/debug", "", "show raw tool calls, responses and timings"),
+    (Slash::Setup, "/setup", "", "choose a model"),
+    (Slash::Clear, "/clear", "", "clear the panel, keeping the conversation"),
+    (Slash::Help, "/help", "", "list these commands"),
+];
+const EFFORTS: [&str; 8] = ["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
+fn plain(value: &str) -> Choice {
+    Choice { value: value.to_owned(), detail: String::new() }
+}
+
+pub fn modes() -> Vec<Choice> {
+    config::Mode::ALL.map(|mode| plain(mode.name())).into()
+}
+
+impl Slash {
+    pub fn name(self) -> &'static str {
+        SLASH_COMMANDS
+            .iter()
+            .find(|(command, ..)| *command == self)
+            .map_or("", |(_, name, ..)| name)
+    }
+
+    /// The command and its argument. `/etc/hosts is wrong` is a question.
+    pub fn parse(input: &str) -> Option<(Self, &str)> {
+        let (word, argument) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
+        let found = SLASH_COMMANDS.iter().find(|(_, name, ..)| name.eq_ignore_ascii_case(word));
+        found.map(|&(command, ..)| (command, argument.trim()))
+    }
+}
+
+impl Agent {
+    pub(super) async fn slash(&mut self, command: Slash, argument: &str) -> anyhow::Result<()> {
+        match command {
+            Slash::Model | Slash::Provider | Slash::Profile | Slash::Effort
+                if argument.is_empty() =>
+            {
+                let choices: Vec<_> =
+                    self.choices(command).await?.into_iter().map(|choice| choice.value).collect();
+                self.note(Tone::Plain, format!("Choose one of: {}", choices.join(", ")));
+            }
+            Slash::Model | Slash::Provider | Slash::Profile | Slash::Effort => {
+                self.switch(command, argument).await?
+            }
+            Slash::New | Slash::Forget => {
+                self.start_afresh()?;
+                self.emit(Event::Replace(Vec::new()));
+                let forgotten = if command == Slash::Forget {
+                    "All captured output is forgotten. "
+                } else {
+                    ""
+                };
+                self.note(Tone::Quiet, format!("{forgotten}This is a new conversation."));
+            }
+            Slash::Sessions => self.sessions(argument).await?,
+            Slash::Continue => self.continue_last().await?,
+            Slash::Sent => {
+                let request = self
+                    .conversation
+                    .last_request
+                    .as_ref()
+                    .context("Nothing has been sent yet.")?;
+                self.note(Tone::Plain, serde_json::to_string_pretty(request)?);
+            }
+            Slash::Preview => {
+                let request = self.preview(argument).await?;
+                self.note(Tone::Plain, serde_json::to_string_pretty(&request)?);
+            }
+            Slash::Secrets => {
+                let secrets = self
+                    .conversation
+                    .secrets
+                    .iter()
+                    .map(|(kind, number)| format!("{kind} (#{number})"));
+                let kinds =
+                    secrets.reduce(|all, one| all + ", " + &one).unwrap_or("nothing".into());
+                self.note(Tone::Plain, format!("Hidden in the last turn: {kinds}."));
+            }
+            Slash::Debug => {
+                self.debug = !self.debug;
+                self.note(
+                    Tone::Quiet,
+                    if self.debug { "Debugging is on." } else { "Debugging is off." },
+                );
+            }
+            Slash::Setup => {
+                let shell = self.live.borrow().shell.clone();
+                let own =
+                    match config::provider::find_program("whysh", &|name| shell.variable(name)) {
+                        Some(_) => "whysh".into(),
+                        None => std::env::current_exe()?.to_string_lossy().into_owned(),
+                    };
+                self.propose_built_in(
+                    &shell_words::join([&own, "setup"]),
+                    "Choose the model that answers.",
+                )
+                .await?;
+            }
+            Slash::Help => {
+                let row = |(_, name, argument, help): (_, &str, &str, _)| {
+                    format!("{:<16} {help}", format!("{name} {argument}"))
+                };
+                self.note(Tone::Plain, SLASH_COMMANDS.map(row).join("\n"));
+            }
+            Slash::Mode | Slash::Pause | Slash::Resume | Slash::Clear => {
+                bail!("That works only in a wrapped shell.")
+            }
+        }
+        Ok(())
+    }
+
+    /// The body of the request that `question` would make.
+    pub async fn preview(&mut self, question: &str) -> anyhow::Result<serde_json::Value> {
+        let client = self.require_model().await?;
+        self.refuse_private_place()?;
+        let message =
+            self.compose(self.full_question(question)?, &mut self.conversation.seen.clone())?;
+        let messages = [self.conversation.messages.as_slice(), &[Message::User(message)]].concat();
+        Ok(client.preview(&Request {
+            system: &self.system_prompt(),
+            messages: &messages,
+            tools: &self.offered_tools(),
+        }))
+    }
+
+    async fn switch(&mut self, command: Slash, to: &str) -> anyhow::Result<()> {
+        let before = self.flags.clone();
+        match command {
+            Slash::Model => self.flags.model = Some(to.to_owned()),
+            Slash::Effort => {
+                self.flags.reasoning_effort = (to != "default").then(|| to.to_lowercase())
+            }
+            Slash::Profile => self.flags.switch_profile(to),
+            _ => {
+                let provider = Provider::from_str(to, true).ok();
+                self.flags.switch_provider(
+                    provider.context("There is no such provider; /provider lists them.")?,
+                );
+            }
+        }
+        let client = self.require_model().await.inspect_err(|_| self.flags = before)?;
+        let effort =
+            client.settings().reasoning_effort.as_ref().map(|effort| format!(", effort {effort}"));
+        let (provider, model) = (client.settings().provider.name(), client.model());
+        self.note(
+            Tone::Quiet,
+            format!("Now using {provider} {model}{}.", effort.unwrap_or_default()),
+        );
+        Ok(())
+    }
+
+    /// The possible arguments of a command, for a picker.
+    pub async fn choices(&mut self, command: Slash) -> anyhow::Result<Vec<Choice>> {
+        self.refresh()?;
+        Ok(match command {
+            Slash::Provider => Provider::ALL.map(|provider| plain(provider.name())).into(),
+            Slash::Profile => {
+                self.settings.providers.profile_names().into_iter().map(plain).collect()
+            }
+            Slash::Effort => EFFORTS.map(plain).into(),
+            Slash::Model => {
+                let models = self.require_model().await?.models().await?;
+                models.iter().map(|model| plain(&model.id)).collect()
+            }
+            Slash::Sessions => super::sessions::list("").await?,
+            _ => Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,227 @@
+//! One proposed command: rate it, show it, record the decision, run it and read what it printed.
+
+use std::path::Path;
+
+use super::context::MAIN_BYTES;
+use super::journal::Write;
+use super::tools::Next;
+use super::{Agent, Entry, Event, Step, StepState, Tone};
+use crate::approval::{self, Approved, Card, Decision, Origin, Proposal};
+use crate::config::{host_name, load_classifier};
+use crate::redact::{Redacted, has_placeholder};
+use crate::risk::{Dialect, Tier};
+use crate::shell::{Files, Outcome, Refusal, runnable_form};
+use crate::store::{self, AuditRecord, Record};
+
+const RAW_BYTES: u64 = 768 * 1024;
+const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
+    the file that holds the value instead.";
+
+impl Agent {
+    /// Makes sure that aliases, functions and variables are those of the shell as it is now.
+    pub(super) async fn describe_shell(&mut self) {
+        let status = self.live.borrow().status.clone();
+        if status.at_prompt && !status.described {
+            self.request(Event::Describe).await;
+        }
+        self.learn_variables();
+    }
+
+    pub(super) async fn rate(&mut self, mut proposal: Proposal) -> anyhow::Result<Card> {
+        self.describe_shell().await;
+        let (status, shell) = {
+            let live = self.live.borrow();
+            (live.status.clone(), live.shell.clone())
+        };
+        let dialect = status
+            .dialect
+            .or_else(|| shell.variable("SHELL")?.parse().ok())
+            .unwrap_or(Dialect::Bash);
+        proposal.command = runnable_form(&proposal.command, dialect);
+        let files = Files { shell: &shell, directory: Path::new(&status.directory) };
+        let verdict = load_classifier()?.classify(&proposal.command, dialect, &files);
+        let targets = approval::targets(&verdict, &files, &host_name());
+        let mut card = Card::rate(proposal, verdict, &self.settings.policy, targets);
+        if card.tier() == Tier::High {
+            card.preview = approval::preview(&card.verdict.impacts, &files).await;
+        }
+        card.generation = status.at_prompt.then_some(status.generation);
+        if card.command().contains(|c: char| c.is_control() && !"\t\n".contains(c)) {
+            card.obstacle.get_or_insert("It holds control characters; edit them out.".into());
+        } else if status.at_prompt && !status.described {
+            card.obstacle.get_or_insert(
+                "The shell did not say what its aliases are; start a new one.".into(),
+            );
+        }
+        Ok(card)
+    }
+
+    pub(super) async fn propose_built_in(
+        &mut self,
+        command: &str,
+        reason: &str,
+    ) -> anyhow::Result<()> {
+        let (command, reason) = (command.to_owned(), reason.to_owned());
+        self.step(Proposal { command, reason, claimed: Tier::ReadOnly, origin: Origin::BuiltIn })
+            .await
+            .map(drop)
+    }
+
+    pub(super) async fn step(
+        &mut self,
+        mut proposal: Proposal,
+    ) -> anyhow::Result<(Redacted, Next)> {
+        loop {
+            let card = self.rate(proposal.clone()).await?;
+            if let Some((decision, advice)) = self.turn_away(&card) {
+                let state = StepState::Closed(decision.into());
+                self.emit(Event::Entry(Entry::Step(Box::new(Step {
+                    state,
+                    ..Step::new(card.clone())
+                }))));
+                self.close(&card, decision).await;
+                return Ok((Redacted::literal(advice), Next::Reply));
+            }
+            let decision = self.request(|reply| Event::Decide(Box::new(card.clone()), reply)).await;
+            match decision.unwrap_or(Decision::Dismiss) {
+                Decision::Run(approved) => {
+                    if let Some(result) = self.run(&card, approved).await {
+                        return Ok((result, Next::Reply));
+                    }
+                }
+                Decision::Edit(command) => {
+                    self.emit(Event::Step(StepState::Replaced));
+                    proposal = Proposal { command, origin: Origin::Edited, ..proposal };
+                }
+                Decision::RateAgain => self.emit(Event::Step(StepState::Replaced)),
+                Decision::Insert => {
+                    self.close(&card, "inserted").await;
+                    self.emit(Event::Insert(card.command().to_owned()));
+                    return Ok((
+                        Redacted::literal("Not run: the user put it at their prompt."),
+                        Next::Stop,
+                    ));
+                }
+                Decision::Dismiss => {
+                    self.close(&card, "dismissed").await;
+                    return Ok((Redacted::literal("Not run: the user dismissed it."), Next::Stop));
+                }
+                Decision::Leave => {
+                    return Ok((
+                        Redacted::literal("Shown to the user, not run."),
+                        Next::FinishCalls,
+                    ));
+                }
+            }
+        }
+    }
+
+    /// What never reaches the user as a question, and what the model is told. A placeholder goes
+    /// back to the model once a turn; if it insists, the user can edit the card.
+    fn turn_away(&mut self, card: &Card) -> Option<(&'static str, &'static str)> {
+        if card.forbidden {
+            return Some((
+                "forbidden",
+                "Not run: the user's policy forbids it. Do not work around that.",
+            ));
+        }
+        let is_models = card.proposal.origin == Origin::Model && has_placeholder(card.command());
+        (is_models && !std::mem::replace(&mut self.conversation.warned_of_placeholder, true))
+            .then_some(("sent back", PLACEHOLDER_ADVICE))
+    }
+
+    fn audit_record(
+        &mut self,
+        card: &Card,
+        decision: &'static str,
+        why: Option<&str>,
+    ) -> AuditRecord<Redacted> {
+        let directory = self.live.borrow().status.directory.clone();
+        let mut redact = |text: &str| self.redactor.redact(text);
+        AuditRecord {
+            id: store::fresh_id(),
+            time: store::now(),
+            host: redact(&card.targets[0].name),
+            directory: redact(&directory),
+            command: redact(card.command()),
+            tier: redact(serde_json::json!(card.tier()).as_str().unwrap_or_default()),
+            origin: redact(card.proposal.origin.name()),
+            decision: Redacted::literal(decision),
+            justification: why.map(redact),
+            status: None,
+        }
+    }
+
+    fn keep_step(&mut self, card: &Card, record: &AuditRecord<Redacted>) {
+        let AuditRecord { command, decision, justification, status, .. } = record.clone();
+        let reason = self.redactor.redact(&card.proposal.reason);
+        let step =
+            Record::Step { command, reason, tier: card.tier(), decision, justification, status };
+        self.conversation.unsaved.push(step);
+    }
+
+    async fn close(&mut self, card: &Card, decision: &'static str) {
+        let record = self.audit_record(card, decision, None);
+        self.keep_step(card, &record);
+        self.emit(Event::Step(StepState::Closed(decision.into())));
+        if let Err(error) = self.journal.queue(Write::Audit(record)).write_all().await {
+            self.note(Tone::Quiet, format!("The audit record is not yet on disk ({error})."));
+        }
+    }
+
+    /// `None` if the shell had moved on, so that the command must be rated again.
+    async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
+        let mut record = self.audit_record(card, approved.how(), approved.justification());
+        let mut approval = [approved.how()]
+            .into_iter()
+            .chain(approved.justification())
+            .collect::<Vec<_>>()
+            .join(": ");
+        if let Err(error) = self.journal.queue(Write::Audit(record.clone())).write_all().await {
+            approval += &format!(" · the audit record is not yet on disk ({error})");
+        }
+        self.keep_step(card, &record);
+        self.emit(Event::Step(StepState::Running { approval }));
+        let (reply, ended) = tokio::sync::oneshot::channel();
+        self.emit(Event::Run(approved, reply));
+        // A task of its own, so that the end is recorded even if the turn is stopped first.
+        let (live, journal) = (self.live.clone(), self.journal.clone());
+        let ended = tokio::task::spawn_local(async move {
+            let (outcome, id) = ended.await.unwrap_or((Outcome::Refused(Refusal::Silent), None));
+            match outcome {
+                Outcome::Ran { .. } => {
+                    record.status = live.borrow().history.result_of(id).map(|(status, _)| status)
+                }
+                Outcome::Refused(_) => record.decision.push_literal(", but not run"),
+            }
+            let status = record.status;
+            drop(journal.queue(Write::Audit(record)).write_all());
+            (outcome, id, status)
+        });
+        let (outcome, id, status) = ended.await.ok()?;
+        if let Some(Record::Step { status: kept, .. }) = self.conversation.unsaved.last_mut() {
+            *kept = status;
+        }
+        match outcome {
+            Outcome::Ran { .. } => Some(self.result_of_run(id, status)),
+            Outcome::Refused(why) => {
+                self.note(Tone::Error, format!("Not run: {why}."));
+                (why != Refusal::Stale).then(|| self.redactor.redact(&format!("Not run: {why}.")))
+            }
+        }
+    }
+
+    fn result_of_run(&mut self, id: Option<u64>, status: Option<i32>) -> Redacted {
+        self.learn_variables();
+        let Some(block) = self.blocks().into_iter().find(|block| Some(block.id) == id) else {
+            let status =
+                status.map_or(String::new(), |status| format!(" with exit status {status}"));
+            return self.redactor.redact(&format!("It ran{status}; its output is private."));
+        };
+        let output = self.output_of(&block, RAW_BYTES);
+        let mut seen = std::mem::take(&mut self.conversation.seen);
+        let result = self.describe_block(&block, &output, MAIN_BYTES, &mut seen);
+        self.conversation.seen = seen;
+        result
+    }
+}

@@ -1,0 +1,136 @@
+//! A proposal with its rating. The tier is the highest of the rules', the policy's and the model's.
+
+use super::Target;
+use crate::config::Policy;
+use crate::redact::has_placeholder;
+use crate::risk::{Reason, Tier, Verdict};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Model,
+    /// whysh's own help, without a model.
+    BuiltIn,
+    /// The user changed the text.
+    Edited,
+}
+
+impl Origin {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Model => "model",
+            Self::BuiltIn => "built in",
+            Self::Edited => "edited",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proposal {
+    pub command: String,
+    pub reason: String,
+    /// The proposer's own rating, which can only raise the tier.
+    pub claimed: Tier,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Card {
+    pub proposal: Proposal,
+    /// With the policy's and the model's reasons among the rules'.
+    pub verdict: Verdict,
+    pub targets: Vec<Target>,
+    /// What a High risk command would hit.
+    pub preview: Vec<String>,
+    /// Why it cannot run as it stands.
+    pub obstacle: Option<String>,
+    pub forbidden: bool,
+    /// The state of the shell that it was rated for; `None` if the shell was busy.
+    pub generation: Option<u64>,
+}
+
+impl Card {
+    pub fn rate(
+        proposal: Proposal,
+        mut verdict: Verdict,
+        policy: &Policy,
+        targets: Vec<Target>,
+    ) -> Self {
+        let mut raised = Vec::new();
+        let mut forbidden = None;
+        let lists = [
+            (&policy.forbid, None),
+            (&policy.high, Some(Tier::High)),
+            (&policy.low, Some(Tier::Low)),
+        ];
+        for (patterns, tier) in lists {
+            for pattern in patterns {
+                let Some(found) = verdict.commands.iter().find(|c| pattern.matches(&c.words))
+                else {
+                    continue;
+                };
+                let text = tier.map_or("forbidden by your settings".into(), |t| {
+                    format!("{} in your settings", t.badge())
+                });
+                let rule = format!("policy \"{}\"", pattern.text);
+                forbidden =
+                    forbidden.or(tier.is_none().then(|| format!("Your {rule} forbids this.")));
+                raised.push(Reason {
+                    tier: tier.unwrap_or(Tier::High),
+                    rule,
+                    text,
+                    span: found.span.clone(),
+                });
+            }
+        }
+        let changes = verdict.tier.max(proposal.claimed) > Tier::ReadOnly || !raised.is_empty();
+        for target in targets.iter().filter(|_| changes) {
+            if let Some(pattern) =
+                policy.production.iter().find(|pattern| pattern.matches(&target.name))
+            {
+                let rule = format!("production \"{}\"", pattern.as_str());
+                raised.push(Reason {
+                    tier: Tier::High,
+                    rule,
+                    text: format!("changes {target}"),
+                    span: 0..0,
+                });
+            }
+        }
+        if raised
+            .iter()
+            .map(|reason| reason.tier)
+            .chain([verdict.tier])
+            .all(|tier| tier < proposal.claimed)
+        {
+            let (rule, text) =
+                ("the model".into(), format!("rates it {}", proposal.claimed.badge()));
+            raised.push(Reason { tier: proposal.claimed, rule, text, span: 0..0 });
+        }
+        verdict.routine &= raised.iter().all(|reason| reason.rule == "the model");
+        verdict.reasons.splice(..0, raised);
+        verdict.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.tier));
+        verdict.tier =
+            verdict.reasons.iter().map(|reason| reason.tier).fold(verdict.tier, Tier::max);
+        let hidden = has_placeholder(&proposal.command).then(|| {
+            "It holds a placeholder for a secret, so it cannot run as it stands.".to_owned()
+        });
+        let (obstacle, forbidden) = (forbidden.clone().or(hidden), forbidden.is_some());
+        Self {
+            proposal,
+            verdict,
+            targets,
+            preview: Vec::new(),
+            obstacle,
+            forbidden,
+            generation: None,
+        }
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.verdict.tier
+    }
+
+    pub fn command(&self) -> &str {
+        &self.proposal.command
+    }
+}

@@ -1,0 +1,259 @@
+//! Starts and stops turns, and carries the agent's events and the human's decisions between them.
+
+use std::time::Instant;
+
+use super::{Assistant, Report, Run, Turn};
+use crate::agent::{Entry, Event, Slash, Step, StepState, Tone};
+use crate::approval::{Decision, Focus};
+use crate::config::Mode;
+use crate::link::{ToWrapper, View};
+use crate::shell::Outcome;
+use crate::ui::{CardKeys, Inline};
+
+/// How much of a step's output is kept for its card.
+const CARD_OUTPUT_BYTES: u64 = 8 * 1024;
+
+impl Assistant {
+    pub(super) fn on_question(&mut self, line: &str) {
+        self.lent = Some(View::Inline);
+        let question = line.trim().strip_prefix("??").unwrap_or("/help").trim().to_owned();
+        // A bare `??` brings a turn that was left running in the overlay here.
+        if question.is_empty() && self.turn.is_some() {
+            let waiting = self.transcript.last_step().filter(|_| self.card.is_some());
+            self.begin_inline(waiting.map_or(self.transcript.entries().len(), |(index, _)| index));
+            return self.refocus_card();
+        }
+        self.begin_inline(self.transcript.entries().len());
+        self.inline.iter_mut().for_each(|view| view.is_echoed = true);
+        self.steer(question);
+    }
+
+    pub(super) fn steer(&mut self, input: String) {
+        self.stop();
+        self.submit(input);
+    }
+
+    pub(super) fn submit(&mut self, input: String) {
+        self.panel.remember(&input);
+        // The mode can change at once, even under a card that waits.
+        if self.turn.is_some()
+            && !matches!(Slash::parse(&input), Some((Slash::Mode | Slash::Pause, _)))
+        {
+            return self.queue.push_back(input);
+        }
+        let command = Slash::parse(&input);
+        if command.is_none() {
+            self.transcript.push(Entry::Question(input.clone()));
+        }
+        if let Some(view) = self.inline.as_mut().filter(|view| view.is_echoed) {
+            (view.lines, view.is_echoed) =
+                (Inline::starting_at(self.transcript.entries().len()), false);
+        }
+        if command.is_some_and(|(command, argument)| self.carry_out(command, argument)) {
+            return self.go_on();
+        }
+        #[cfg(debug_assertions)]
+        assert!(std::env::var("WHYSH_TEST_PANIC").as_ref() != Ok(&input), "asked for by a test");
+        self.transcript.activity = "Thinking".into();
+        let (agent, reports) = (self.agent.clone(), self.reports.clone());
+        let task = tokio::task::spawn_local(async move {
+            let result = agent.lock().await.handle(&input).await;
+            let _ = reports.send(Report::TurnEnded(result));
+        });
+        self.turn = Some(Turn { task, started: Instant::now(), typed_ahead: false });
+    }
+
+    /// The slash commands that concern the shell or the views. Says whether nothing is left to do.
+    fn carry_out(&mut self, command: Slash, argument: &str) -> bool {
+        match command {
+            Slash::Mode => match Mode::try_from(argument.to_owned()) {
+                Err(error) if !argument.is_empty() => self.note(Tone::Error, format!("{error}.")),
+                mode => {
+                    mode.into_iter().for_each(|mode| self.live.borrow_mut().gate.switch(mode));
+                    let promise = self.live.borrow().gate.promise();
+                    self.panel.flash = Some(promise.into());
+                    if self.turn.is_none() {
+                        self.note(Tone::Quiet, promise);
+                    }
+                }
+            },
+            Slash::Pause | Slash::Resume => {
+                self.send(&ToWrapper::SetPaused(command == Slash::Pause));
+                let paused = "Capture is paused: no command reaches a model until /resume.";
+                self.note(
+                    Tone::Quiet,
+                    if command == Slash::Pause { paused } else { "Capture is on." },
+                );
+            }
+            Slash::Clear => self.on_event(Event::Replace(Vec::new())),
+            Slash::Forget => {
+                self.send(&ToWrapper::Forget);
+                self.live.borrow_mut().history.forget();
+                (self.screen, self.panel) = Default::default();
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// A waiting card is denied, and the turn ends on that. A running command is left running.
+    pub(super) fn stop(&mut self) {
+        self.queue.clear();
+        if self.card.is_some() {
+            self.decide(Decision::Dismiss);
+        } else if let Some(turn) = self.turn.take_if(|turn| !turn.task.is_finished()) {
+            turn.task.abort();
+            self.note(Tone::Quiet, "Stopped.");
+            self.settle();
+        }
+    }
+
+    fn settle(&self) {
+        let agent = self.agent.clone();
+        let reports = self.reports.clone();
+        tokio::task::spawn_local(async move {
+            let saving = agent.lock().await.settle();
+            if let Err(error) = saving.await {
+                let _ = reports.send(Report::Unsaved(error));
+            }
+        });
+    }
+
+    /// Starts what is queued, or else gives an inline view's terminal back.
+    pub(super) fn go_on(&mut self) {
+        match self.queue.pop_front_if(|_| self.turn.is_none()) {
+            Some(input) => self.submit(input),
+            None if self.turn.is_some() => {}
+            None if self.to_insert.is_some() || self.overlay.is_none() => self.give_back(),
+            None => {}
+        }
+    }
+
+    pub(super) fn on_report(&mut self, report: Report) {
+        match report {
+            Report::TurnEnded(result) => {
+                (self.turn, self.transcript.is_streaming) = (None, false);
+                if let Err(error) = result {
+                    self.note(Tone::Error, format!("{error:#}"));
+                }
+                self.settle();
+                self.go_on();
+            }
+            Report::Unsaved(error) => self.note(Tone::Quiet, error.to_string()),
+            Report::Choices(command, Ok(choices)) => self.panel.set_choices(command, choices),
+            Report::Choices(_, Err(error)) => self.panel.flash = Some(format!("{error:#}")),
+        }
+    }
+
+    pub(super) fn on_event(&mut self, event: Event) {
+        match event {
+            Event::Entry(entry) => self.transcript.push(entry),
+            // What a stopped turn had on its way is dropped.
+            Event::Text(_) | Event::Reasoning(_) | Event::Decide(..) | Event::Run(..)
+                if self.turn.is_none() => {}
+            Event::Text(text) => self.transcript.stream(&text, ""),
+            Event::Reasoning(text) => self.transcript.stream("", &text),
+            Event::Activity(text) | Event::Notice(text) => {
+                (self.transcript.activity, self.transcript.is_streaming) = (text, false)
+            }
+            Event::Gauge(gauge) => self.transcript.gauge = Some(gauge),
+            Event::Step(state) => {
+                let step = self.transcript.last_step().map(|(index, _)| index);
+                step.into_iter().for_each(|index| self.transcript.set_step(index, state.clone()));
+            }
+            Event::Replace(entries) => {
+                self.transcript.replace(entries);
+                self.run.iter_mut().for_each(|run| run.step = None);
+                let end = self.transcript.entries().len();
+                self.inline.iter_mut().for_each(|view| view.lines.skip_to(end));
+            }
+            Event::OfferSetup => {
+                self.setup_offer = Some(self.live.borrow().status.generation);
+                if self.overlay.is_none() {
+                    self.note(
+                        Tone::Quiet,
+                        format!("Press {} to do that now.", self.decoder.hotkey),
+                    );
+                }
+            }
+            Event::Describe(done) => {
+                self.describing.push(done);
+                self.send(&ToWrapper::Describe);
+            }
+            Event::Decide(card, reply) => {
+                self.transcript.push(Entry::Step(Box::new(Step::new(*card.clone()))));
+                let typed_ahead = self.turn.as_ref().is_some_and(|turn| turn.typed_ahead)
+                    || self.overlay.is_some() && self.panel.has_draft();
+                self.card =
+                    Some((CardKeys::new(*card, Focus::new(Instant::now(), typed_ahead)), reply));
+            }
+            Event::Insert(text) => self.to_insert = Some(text),
+            Event::Run(approved, ended) => {
+                self.run =
+                    Some(Run { step: self.transcript.last_step().map(|(index, _)| index), ended });
+                self.transcript.activity = "Running".into();
+                let view = if self.overlay.is_some() { View::Overlay } else { View::Inline };
+                self.step_aside(view);
+                let (text, generation) = (approved.text().to_owned(), approved.generation());
+                self.send(&ToWrapper::Run { text, generation, view });
+            }
+        }
+    }
+
+    pub(super) fn on_finished(&mut self, outcome: Outcome, block: Option<u64>, lent: Option<View>) {
+        if let Some(run) = self.run.take() {
+            let state = match outcome {
+                Outcome::Refused(_) => StepState::Closed("not run".into()),
+                Outcome::Ran { typed_ahead } => {
+                    self.turn.iter_mut().for_each(|turn| turn.typed_ahead |= typed_ahead);
+                    let history = &self.live.borrow().history;
+                    let (status, took) = history.result_of(block).unzip();
+                    let shown = history.blocks().rfind(|found| Some(found.id) == block);
+                    let output = shown
+                        .map(|block| history.output(block, CARD_OUTPUT_BYTES))
+                        .unwrap_or_default();
+                    StepState::Done { status, took, output }
+                }
+            };
+            run.step.into_iter().for_each(|step| self.transcript.set_step(step, state.clone()));
+            let _ = run.ended.send((outcome, block));
+        }
+        self.come_back(lent, matches!(outcome, Outcome::Refused(_)));
+    }
+
+    pub(super) fn decide(&mut self, decision: Decision) {
+        if let Some((_, reply)) = self.card.take() {
+            if let (Decision::Edit(_), Some(turn)) = (&decision, &mut self.turn) {
+                turn.typed_ahead = false;
+            }
+            let _ = reply.send(decision);
+        }
+    }
+
+    /// The user has come to the card on purpose.
+    pub(super) fn refocus_card(&mut self) {
+        self.card.iter_mut().for_each(|(keys, _)| keys.focus = Focus::new(Instant::now(), false));
+    }
+
+    /// Rates a waiting card again if the shell has moved on, or runs it if a standing approval
+    /// covers it. Nothing runs unasked while neither view is showing.
+    pub(super) fn review_card(&mut self) {
+        let Some((keys, _)) =
+            self.card.as_ref().filter(|(keys, _)| self.lent.is_some() && !keys.is_editing())
+        else {
+            return;
+        };
+        let decision = {
+            let live = &mut *self.live.borrow_mut();
+            if !live.status.at_prompt {
+                None
+            } else if keys.card.generation != Some(live.status.generation) {
+                Some(Decision::RateAgain)
+            } else {
+                live.gate.standing_approval(&keys.card).map(Decision::Run)
+            }
+        };
+        decision.into_iter().for_each(|decision| self.decide(decision));
+    }
+}

@@ -1,0 +1,20 @@
+//! What the shell printed: marks, command blocks and bounded raw history; text and screen on demand.
+//!
+//! The wrapper only scans and stores. Emulation waits until someone asks.
+
+mod emulator;
+mod history;
+mod mark;
+mod modes;
+mod output;
+mod ring;
+mod scanner;
+mod screen;
+pub mod sequence;
+
+pub use emulator::Emulator;
+pub use history::{Block, Delta, HISTORY_BYTES, History, Position, Size};
+pub use mark::{Mark, Prompt};
+pub use modes::Modes;
+pub use scanner::{Piece, Scanner};
+pub use screen::Screen;

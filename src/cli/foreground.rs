@@ -1,0 +1,30 @@
+//! `whysh foreground`: the program behind the second PTY, which tmux cannot see.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use crate::shell::Session;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The terminal that whysh runs on, such as tmux's #{pane_tty}
+    terminal: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let session = Session::all().find(|session| session.terminal == args.terminal);
+    let pid = session
+        .and_then(|session| session.foreground)
+        .context("whysh does not run on that terminal")?;
+    #[cfg(target_os = "linux")]
+    let name = std::fs::read(format!("/proc/{pid}/comm"))?;
+    #[cfg(not(target_os = "linux"))]
+    let name = std::process::Command::new("ps")
+        .args(["-co", "comm=", "-p", &pid.to_string()])
+        .output()?
+        .stdout;
+    Ok(writeln!(io::stdout(), "{}", text::visible(String::from_utf8_lossy(&name).trim()))?)
+}

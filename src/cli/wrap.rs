@@ -1,0 +1,100 @@
+//! `whysh` itself: runs the user's shell, wrapped if it can be and plain if not.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Context, anyhow};
+use clap::{CommandFactory, Parser};
+
+use super::Cli;
+use crate::config::{ProviderFlags, Startup};
+use crate::relay;
+use crate::shell::{Launch, Nesting, Session};
+
+/// Splits off the leading long flags that are whysh's; all the rest is the shell's or a subcommand.
+pub fn split(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
+    let mut count = 0;
+    while let Some(flag) = arguments.get(count).and_then(|word| word.to_str()?.strip_prefix("--")) {
+        let (name, value) =
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        // Building the parser takes a tenth of the time to the first prompt, so `--shell` goes without.
+        let takes_next = |parser: clap::Command| {
+            let known = parser.get_arguments().find(|known| known.get_long() == Some(name))?;
+            Some(!known.is_require_equals_set())
+        };
+        let Some(takes_next) =
+            (name == "shell").then_some(true).or_else(|| takes_next(Cli::command()))
+        else {
+            break;
+        };
+        count += if takes_next && value.is_none() { 2 } else { 1 };
+    }
+    arguments.split_at(count.min(arguments.len()))
+}
+
+fn warn(text: &str) {
+    let _ = writeln!(io::stderr(), "whysh: {text}");
+}
+
+pub fn run(own_name: &OsStr, ours: &[OsString], rest: &[OsString]) -> anyhow::Result<i32> {
+    let (shell, flags) = match ours {
+        [] => (None, Default::default()),
+        [flag, shell] if flag == "--shell" => (Some(shell.clone()), Default::default()),
+        _ => {
+            let parsed = Cli::parse_from([&[own_name.to_owned()], ours].concat());
+            (parsed.shell, parsed.flags)
+        }
+    };
+    start(own_name, shell, flags, rest, false)
+}
+
+pub fn start(
+    own_name: &OsStr,
+    shell: Option<OsString>,
+    flags: ProviderFlags,
+    arguments: &[OsString],
+    open_overlay: bool,
+) -> anyhow::Result<i32> {
+    let settings = Startup::load();
+    let shell = shell.or(settings.shell.map(OsString::from));
+    let options = relay::Options { hotkey: settings.hotkey, flags, open_overlay };
+    let mut launch = Launch::new(shell.as_deref(), own_name, arguments.to_vec())
+        .context("there is no shell to run")?;
+    let has_terminal =
+        io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+    if has_terminal && launch.is_interactive() {
+        if let Some(shell) = shell.filter(|_| !launch.is_chosen) {
+            warn(&format!(
+                "cannot use {} as the shell; this is {}",
+                shell.display(),
+                launch.program.display()
+            ));
+        }
+        let attempt = match (Nesting::current(), Session::enclosing()) {
+            (Nesting::Child, _) => return Ok(0),
+            (Nesting::Replaced(attempts), Some(folder))
+                if attempts == 1 && launch.can_ignore_exec() =>
+            {
+                launch.integrate(&folder).map_or(3, |()| 2)
+            }
+            (Nesting::Replaced(_), _) => 3,
+            // One wrapper to a terminal: a shell inside it joins the one that is there.
+            (Nesting::None, Some(folder)) => launch.integrate(&folder).map_or(1, |()| 1),
+            (Nesting::None, None) => match relay::wrap(launch.clone(), options) {
+                Ok(status) => return Ok(status),
+                Err(error) => {
+                    warn(&format!("{error:#}; this is your plain shell"));
+                    1
+                }
+            },
+        };
+        if attempt > 2 {
+            warn("a start-up file keeps replacing the shell with whysh, so they were skipped.");
+            warn("Start it only where WHYSH_STARTING is not set, as the manual shows.");
+            launch.skip_startup_files();
+        }
+        launch.count_attempt(attempt);
+    }
+    let program = launch.program.clone();
+    Err(anyhow!(launch.exec()).context(format!("cannot run {}", program.display())))
+}

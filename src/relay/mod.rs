@@ -1,0 +1,14 @@
+//! The wrapper: it owns the terminal and the shell's PTY, pumps bytes between them, and lends the
+//! terminal to the assistant. It knows nothing of models or drawing, and never waits for either.
+
+mod assistant;
+mod flow;
+mod follow;
+mod keyboard;
+mod lend;
+mod pty;
+mod pump;
+mod queue;
+mod terminal;
+
+pub use pump::{Options, wrap};

@@ -1,0 +1,310 @@
+//! The wrapper's one loop: wait, move bytes, repeat. It sleeps for as long as nothing happens.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SigHandler, Signal, kill, raise, signal};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use portable_pty::PtySize;
+use signal_hook::consts::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+
+use super::assistant::Assistant;
+use super::flow::Flow;
+use super::follow::Follower;
+use super::keyboard::Keyboard;
+use super::lend::Loan;
+use super::pty::Pty;
+use super::queue::{drain, is_passing};
+use super::terminal::Terminal;
+use crate::capture::{Piece, Scanner, Size};
+use crate::config::{Hotkey, ProviderFlags};
+use crate::link::ToWrapper;
+use crate::shell::{Launch, Session, SessionInfo};
+
+const READ_BYTES: usize = 64 * 1024;
+/// Input is left with the terminal while this much waits for a program that is not reading.
+const INPUT_BYTES: usize = 1024 * 1024;
+/// The rest of a mark follows at once; after this, what was held back was not one.
+const MARK_TIME: Duration = Duration::from_millis(5);
+/// How long the last output may wait for a terminal that has stopped reading.
+const LAST_WORDS_TIME: Duration = Duration::from_secs(5);
+
+pub struct Options {
+    pub hotkey: Hotkey,
+    /// The provider flags, which only the assistant reads.
+    pub flags: ProviderFlags,
+    pub open_overlay: bool,
+}
+
+enum End {
+    Status(i32),
+    Signal(Signal),
+}
+
+pub(super) struct Relay {
+    terminal: Terminal,
+    pub pty: Pty,
+    scanner: Scanner,
+    pub flow: Flow,
+    pub follower: Follower,
+    pub keyboard: Keyboard,
+    pub to_shell: VecDeque<u8>,
+    pub assistant: Option<Assistant>,
+    pub loan: Loan,
+    pub options: Options,
+    /// The terminal's size as it reports it, and as it is drawn on.
+    pub window: PtySize,
+    pub size: Size,
+    /// False once nothing holds the other end of the PTY.
+    pty_is_open: bool,
+}
+
+/// Runs the shell, wrapped, and gives its exit status. An error means that it was not started.
+pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
+    let terminal = Terminal::open().context("cannot open the terminal")?;
+    let session = Session::create().context("cannot write to any temporary folder")?;
+    launch.integrate(session.path()).context("cannot write to the temporary folder")?;
+    let (wake, wake_writer) = UnixStream::pair()?;
+    let pty = Pty::start(&terminal, launch).context("cannot start the shell on a PTY")?;
+    let handled = [SIGCHLD, SIGWINCH, SIGCONT, SIGHUP, SIGTERM, SIGINT, SIGQUIT];
+    let mut signals = SignalDelivery::with_pipe(wake, wake_writer, SignalOnly, handled)?;
+    // SAFETY: ignoring a signal installs no handler.
+    let _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigIgn) };
+    terminal.make_raw();
+
+    let (window, size) = (pty.size, Size::new(pty.size.rows, pty.size.cols));
+    let mut flow = Flow::new(size);
+    let mut relay = Relay {
+        terminal,
+        pty,
+        scanner: Scanner::new(&session.nonce),
+        follower: Follower::new(session, &mut flow),
+        flow,
+        keyboard: Keyboard::new(options.hotkey),
+        to_shell: VecDeque::new(),
+        assistant: None,
+        loan: Loan::default(),
+        options,
+        window,
+        size,
+        pty_is_open: true,
+    };
+    let end = loop {
+        // A fault in following the shell must not end it: drop the assistant and go on relaying.
+        match catch_unwind(AssertUnwindSafe(|| relay.run(&mut signals))) {
+            Ok(end) => break end,
+            Err(_) => relay.lose_assistant("was stopped after a fault in whysh"),
+        }
+    };
+    drop(relay);
+    Ok(match end {
+        End::Status(status) => status,
+        End::Signal(signal) => die_by(signal),
+    })
+}
+
+fn die_by(fatal: Signal) -> i32 {
+    let _ = nix::sys::resource::setrlimit(nix::sys::resource::Resource::RLIMIT_CORE, 0, 0);
+    // SAFETY: restoring the default installs no handler.
+    let _ = unsafe { signal(fatal, SigHandler::SigDfl) };
+    let _ = raise(fatal);
+    128 + fatal as i32
+}
+
+impl Relay {
+    fn run(&mut self, signals: &mut SignalDelivery<UnixStream, SignalOnly>) -> End {
+        let mut buffer = vec![0; READ_BYTES];
+        // These may have come before their handlers were in place.
+        let mut end = [SIGWINCH, SIGCHLD].into_iter().find_map(|signal| self.on_signal(signal));
+        while end.is_none() {
+            end = self.step(signals, &mut buffer).unwrap_or(Some(End::Signal(Signal::SIGHUP)));
+        }
+        self.finish(&mut buffer);
+        end.unwrap_or(End::Status(1))
+    }
+
+    /// An error means that the terminal has gone.
+    fn step(
+        &mut self,
+        signals: &mut SignalDelivery<UnixStream, SignalOnly>,
+        buffer: &mut [u8],
+    ) -> io::Result<Option<End>> {
+        let [shell, terminal, signal, report, control, assistant] = self.wait(signals.get_read());
+        if terminal {
+            self.read_keys(buffer)?;
+        }
+        if shell {
+            self.read_shell(buffer);
+        } else if self.scanner.holds_bytes() && self.flow.has_room() {
+            self.flow.push_bytes(self.scanner.flush());
+        }
+        if report {
+            self.follower.read_reports();
+        }
+        if control {
+            let info = SessionInfo {
+                terminal: self.terminal.path.clone(),
+                shell_terminal: self.pty.path.clone(),
+                foreground: self.pty.foreground(),
+            };
+            self.options.open_overlay |= self.follower.session.answer_control(&info);
+        }
+        if assistant && let Some(requests) = self.assistant.as_mut().map(|a| a.receive(buffer)) {
+            match requests {
+                Ok(requests) => requests.into_iter().for_each(|r: ToWrapper| self.serve(r)),
+                Err(_) => self.lose_assistant("crashed"),
+            }
+        }
+        let end = signal.then(|| signals.pending().filter_map(|s| self.on_signal(s)).last());
+        if self.follower.status.at_prompt && std::mem::take(&mut self.options.open_overlay) {
+            self.press_hotkey(&[]);
+        }
+        self.attend(Instant::now());
+        if drain(&mut self.to_shell, &self.pty.file).is_err() {
+            self.to_shell.clear();
+        }
+        drain(&mut self.flow.outbox, &self.terminal.file)?;
+        Ok(end.flatten())
+    }
+
+    /// Says which descriptors have something to read.
+    fn wait(&self, signals: &UnixStream) -> [bool; 6] {
+        let events = |read: bool, write: bool| {
+            let flag = |wanted, flag| if wanted { flag } else { PollFlags::empty() };
+            flag(read, PollFlags::POLLIN) | flag(write, PollFlags::POLLOUT)
+        };
+        let (session, assistant) = (&self.follower.session, self.assistant.as_ref());
+        let backlog = self.to_shell.len() + self.loan.held_keys.len();
+        let shell = events(self.flow.has_room(), !self.to_shell.is_empty());
+        let watch = [
+            (self.pty_is_open && !shell.is_empty()).then(|| (self.pty.file.as_fd(), shell)),
+            Some((
+                self.terminal.file.as_fd(),
+                events(backlog < INPUT_BYTES, !self.flow.outbox.is_empty()),
+            )),
+            Some((signals.as_fd(), PollFlags::POLLIN)),
+            Some((session.report.as_fd(), PollFlags::POLLIN)),
+            Some((session.control.as_fd(), PollFlags::POLLIN)),
+            assistant.map(|a| (a.socket.as_fd(), events(true, !a.outbox.is_empty()))),
+        ];
+        let mut fds: Vec<_> = watch.iter().flatten().map(|&(fd, on)| PollFd::new(fd, on)).collect();
+        let deadlines = [self.loan.opening, self.loan.nudged, assistant.and_then(|a| a.deadline)];
+        let timeout = (deadlines.into_iter().flatten())
+            .map(|at| at.saturating_duration_since(Instant::now()) + Duration::from_millis(1))
+            .chain(self.follower.exchange.next_tick())
+            .chain((self.scanner.holds_bytes() && self.flow.has_room()).then_some(MARK_TIME))
+            .min();
+        let _ = poll(&mut fds, timeout.and_then(|time| PollTimeout::try_from(time).ok()));
+        let mut found = fds.iter().map(|fd| fd.revents().unwrap_or(PollFlags::POLLERR));
+        watch.map(|w| {
+            w.and_then(|_| found.next()).is_some_and(|on| !(on - PollFlags::POLLOUT).is_empty())
+        })
+    }
+
+    fn read_keys(&mut self, buffer: &mut [u8]) -> io::Result<()> {
+        let keys = match self.terminal.file.read(buffer) {
+            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+            Ok(length) => &buffer[..length],
+            Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
+        };
+        let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
+        match self.keyboard.find_hotkey(keys).filter(|_| is_shells) {
+            Some(hotkey) => {
+                self.to_shell.extend(
+                    self.loan.held_keys.drain(..).chain(keys[..hotkey.start].iter().copied()),
+                );
+                self.loan.held_keys.extend(&keys[hotkey.end..]);
+                self.press_hotkey(&keys[hotkey]);
+            }
+            None => self.loan.held_keys.extend(keys),
+        }
+        if is_shells && self.follower.status.at_prompt && self.keyboard.just_typed_question_marks()
+        {
+            self.start_assistant();
+        }
+        Ok(())
+    }
+
+    /// Says whether there was anything to read.
+    fn read_shell(&mut self, buffer: &mut [u8]) -> bool {
+        let length = match self.pty.file.read(buffer) {
+            Ok(length @ 1..) => length,
+            Err(error) if is_passing(&error) => return false,
+            _ => {
+                self.pty_is_open = false;
+                return false;
+            }
+        };
+        self.scanner.scan(&buffer[..length], |piece| match piece {
+            Piece::Bytes(bytes) => self.flow.push_bytes(bytes),
+            Piece::Mark(mark) => self.follower.observe(mark, &mut self.flow),
+        });
+        true
+    }
+
+    fn on_signal(&mut self, number: i32) -> Option<End> {
+        match Signal::try_from(number).ok()? {
+            Signal::SIGCHLD => {
+                let flags = WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED;
+                match waitpid(self.pty.shell, Some(flags)) {
+                    Ok(WaitStatus::Exited(_, status)) => return Some(End::Status(status)),
+                    Ok(WaitStatus::Signaled(_, signal, _)) => return Some(End::Signal(signal)),
+                    Ok(WaitStatus::Stopped(..)) => self.suspend(),
+                    Ok(_) => {}
+                    // The shell was reaped unseen, because whysh was started with SIGCHLD ignored.
+                    Err(_) => return Some(End::Status(1)),
+                }
+            }
+            Signal::SIGWINCH | Signal::SIGCONT => {
+                if number == SIGCONT {
+                    self.terminal.make_raw();
+                }
+                self.window = self.terminal.size();
+                self.size = Size::new(self.window.rows, self.window.cols);
+            }
+            signal @ (Signal::SIGINT | Signal::SIGQUIT) => self.signal_foreground(signal),
+            fatal => return Some(End::Signal(fatal)),
+        }
+        None
+    }
+
+    /// The shell has stopped itself, as `suspend` does, so whoever started whysh gets the terminal.
+    fn suspend(&mut self) {
+        self.terminal.restore();
+        let _ = raise(Signal::SIGSTOP);
+        let _ = kill(self.pty.shell, Signal::SIGCONT);
+    }
+
+    /// Shows the shell's last output, without waiting for a background job that goes on printing.
+    fn finish(&mut self, buffer: &mut [u8]) {
+        self.assistant.take().into_iter().for_each(Assistant::dismiss);
+        self.flow.reached = None;
+        for _ in 0..64 {
+            if !self.read_shell(buffer) {
+                break;
+            }
+        }
+        self.flow.push_bytes(self.scanner.flush());
+        while self.flow.reached.take().is_some() || self.flow.holder.is_some() {
+            self.take_back();
+        }
+        let timeout = PollTimeout::try_from(LAST_WORDS_TIME).ok();
+        while drain(&mut self.flow.outbox, &self.terminal.file).is_ok()
+            && !self.flow.outbox.is_empty()
+        {
+            if poll(&mut [PollFd::new(self.terminal.file.as_fd(), PollFlags::POLLOUT)], timeout)
+                == Ok(0)
+            {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Two views of the same transcript and cards: inline, below the command line, and the overlay.
+//!
+//! Views take input and give bytes; they do no I/O. All text passes through `wrap`, which is where
+//! anything that a terminal would act on is spelled out.
+
+mod card_keys;
+mod entry;
+mod field;
+mod highlight;
+mod inline;
+mod input;
+mod markdown;
+pub mod overlay;
+mod step;
+mod table;
+mod theme;
+mod transcript;
+mod wrap;
+
+pub use card_keys::{CardKeys, Taken};
+pub use inline::Inline;
+pub use input::{Decoder, Input, Token};
+pub use transcript::Transcript;
+
+/// What the views draw from.
+pub struct Scene<'a> {
+    pub transcript: &'a Transcript,
+    /// The card that waits, which is the transcript's last step.
+    pub card: Option<&'a CardKeys>,
+    pub live: &'a crate::agent::Live,
+    pub size: crate::capture::Size,
+    /// How long the turn has run, if one is running.
+    pub turn: Option<std::time::Duration>,
+    pub queued: usize,
+}

@@ -1,0 +1,227 @@
+//! Takes the terminal from whatever is on it, and works out the bytes that give it back exactly.
+//!
+//! Over the primary screen the overlay uses the alternate one, and the terminal keeps the cells,
+//! the cursor and its scrollback. Over a full-screen program there is no screen to spare, so every
+//! cell is painted back. The overlay never scrolls, so the scroll region is left alone.
+
+use std::fmt::Write;
+
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::{Column, Line};
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::{CharsetIndex, Color, StandardCharset};
+
+use crate::capture::{Emulator, History, Screen};
+
+/// What the overlay needs of each private mode: no origin, wrapping, cursor or pending frame;
+/// marked pastes; clicks and the wheel, in the SGR encoding. Later mouse modes replace earlier ones.
+const MODES: [(u16, bool); 11] = [
+    (7, false),
+    (25, false),
+    (2004, true),
+    (9, false),
+    (1003, false),
+    (1002, false),
+    (1000, true),
+    (1005, false),
+    (1015, false),
+    (1016, false),
+    (1006, true),
+];
+const STYLES: [(Flags, &str); 11] = [
+    (Flags::BOLD, "1"),
+    (Flags::DIM, "2"),
+    (Flags::ITALIC, "3"),
+    (Flags::UNDERLINE, "4"),
+    (Flags::DOUBLE_UNDERLINE, "4:2"),
+    (Flags::UNDERCURL, "4:3"),
+    (Flags::DOTTED_UNDERLINE, "4:4"),
+    (Flags::DASHED_UNDERLINE, "4:5"),
+    (Flags::INVERSE, "7"),
+    (Flags::HIDDEN, "8"),
+    (Flags::STRIKEOUT, "9"),
+];
+
+pub struct Cover {
+    pub enter: String,
+    pub undo: String,
+    /// Some of the program's screen is unknown, so it must draw itself again.
+    pub needs_redraw: bool,
+}
+
+impl Cover {
+    pub fn new(screen: &mut Screen, history: &History) -> Self {
+        screen.catch_up(history);
+        let (modes, needs_redraw) = (history.modes(), !screen.is_exact(history));
+        let emulator = &mut screen.emulator;
+        let is_alternate = modes.alternate_since.is_some();
+        let inserts = emulator.term.mode().contains(TermMode::INSERT);
+        let line_drawing =
+            emulator.term.grid().cursor.charsets[CharsetIndex::G0] != StandardCharset::Ascii;
+        let when = |condition: bool, text: &'static str| if condition { text } else { "" };
+        let changed: Vec<_> =
+            MODES.into_iter().filter(|&(mode, on)| modes.is_on(mode) != on).collect();
+        let set = |&(mode, on): &(u16, bool)| format!("\x1b[?{mode}{}", if on { 'h' } else { 'l' });
+
+        let mut enter = [
+            when(!is_alternate, "\x1b[?1049h"),
+            when(modes.is_on(2026), "\x1b[?2026l"),
+            when(modes.is_on(6), "\x1b[?6l"),
+            when(inserts, "\x1b[4l"),
+            when(line_drawing, "\x1b(B"),
+            when(modes.kitty_keys, "\x1b[>0u"),
+            "\x1b[0m",
+        ]
+        .concat();
+        enter.extend(changed.iter().map(set));
+
+        let mut undo = when(modes.kitty_keys, "\x1b[<u").to_owned();
+        let region = emulator.scroll_region();
+        if is_alternate {
+            paint(emulator, region.len() == emulator.term.screen_lines(), &mut undo);
+        }
+        // Off before on, since turning one mouse mode off turns them all off in some terminals.
+        let (were_on, were_off): (Vec<_>, Vec<_>) =
+            MODES.iter().partition(|(mode, _)| modes.is_on(*mode));
+        undo.extend(were_off.iter().filter(|(_, on)| *on).map(|(mode, _)| modes.restore(*mode)));
+        undo.push_str(when(is_alternate && !modes.is_on(7), "\x1b[?7l"));
+        undo.extend(were_on.iter().map(|(mode, _)| modes.restore(*mode)));
+        undo.push_str(when(modes.is_on(6), "\x1b[?6h"));
+        let cursor = &emulator.term.grid().cursor;
+        if is_alternate {
+            let row = cursor.point.line.0 - if modes.is_on(6) { region.start } else { 0 };
+            let _ = write!(
+                undo,
+                "\x1b[{};{}H{}",
+                row + 1,
+                cursor.point.column + 1,
+                pen(&cursor.template)
+            );
+        } else {
+            undo.push_str("\x1b[?1049l");
+        }
+        // Only writing the last cell again leaves a wrap pending.
+        if cursor.input_needs_wrap {
+            let row = &emulator.term.grid()[cursor.point.line];
+            let column = cursor.point.column
+                - usize::from(row[cursor.point.column].flags.contains(Flags::WIDE_CHAR_SPACER));
+            let _ = write!(
+                undo,
+                "\x1b[{}G{}{}{}",
+                column + 1,
+                pen(&row[column]),
+                symbol(&row[column]),
+                pen(&cursor.template)
+            );
+        }
+        undo.extend([when(inserts, "\x1b[4h"), when(line_drawing, "\x1b(0")]);
+        Self { enter, undo, needs_redraw }
+    }
+}
+
+pub fn symbol(cell: &Cell) -> String {
+    let first = if cell.c == '\t' { ' ' } else { cell.c };
+    [first].iter().chain(cell.zerowidth().unwrap_or_default()).collect()
+}
+
+fn pen(cell: &Cell) -> String {
+    let mut pen = "\x1b[0".to_owned();
+    pen.extend(
+        STYLES
+            .iter()
+            .filter(|(flag, _)| cell.flags.contains(*flag))
+            .flat_map(|(_, code)| [";", code]),
+    );
+    for (base, colour) in [(30, Some(cell.fg)), (40, Some(cell.bg)), (50, cell.underline_color())] {
+        let _ = match colour {
+            Some(Color::Named(name)) if (name as usize) < 8 => {
+                write!(pen, ";{}", base + name as usize)
+            }
+            Some(Color::Named(name)) if (name as usize) < 16 => {
+                write!(pen, ";{}", base + 52 + name as usize)
+            }
+            Some(Color::Indexed(index)) => write!(pen, ";{};5;{index}", base + 8),
+            Some(Color::Spec(rgb)) => write!(pen, ";{};2;{};{};{}", base + 8, rgb.r, rgb.g, rgb.b),
+            _ => Ok(()),
+        };
+    }
+    pen + "m"
+}
+
+/// Rows that wrapped are written so that they wrap again, unless that could scroll a region.
+fn paint(emulator: &Emulator, may_wrap: bool, out: &mut String) {
+    let (grid, columns) = (emulator.term.grid(), emulator.term.columns());
+    let (mut current, mut link, mut wrapped) = (String::new(), None, false);
+    out.push_str("\x1b[0m");
+    // Erasing row by row keeps terminals from saving the overlay in their scrollback.
+    out.extend((1..=grid.screen_lines()).map(|row| format!("\x1b[{row};1H\x1b[2K")));
+    out.push_str(if may_wrap { "\x1b[?7h" } else { "" });
+    for row in 0..grid.screen_lines() {
+        let cells = &grid[Line(row as i32)][..Column(columns)];
+        if !wrapped {
+            let _ = write!(out, "\x1b[{};1H", row + 1);
+        }
+        let written = cells
+            .iter()
+            .rposition(|cell| *cell != Cell::default())
+            .map_or(usize::from(wrapped), |at| at + 1);
+        wrapped = may_wrap && cells[columns - 1].flags.contains(Flags::WRAPLINE);
+        for cell in
+            cells[..written].iter().filter(|cell| !cell.flags.contains(Flags::WIDE_CHAR_SPACER))
+        {
+            let wanted = pen(cell);
+            if wanted != current {
+                out.push_str(&wanted);
+                current = wanted;
+            }
+            if cell.hyperlink() != link {
+                link = cell.hyperlink();
+                let _ =
+                    write!(out, "\x1b]8;;{}\x1b\\", link.as_ref().map_or("", |link| link.uri()));
+            }
+            out.push_str(&symbol(cell));
+        }
+    }
+    out.push_str(if link.is_some() { "\x1b]8;;\x1b\\" } else { "" });
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::capture::Size;
+
+    const SIZE: Size = Size { rows: 6, columns: 12 };
+    const OUTPUT: &str = "(\x1b\\[\\?1049h)?(\x1b\\[[1-6];[1-9]H|\x1b\\[(1|4|7|31|94|42|38;5;200|48;2;1;2;3|0)m|\x1b\\[2;5r\
+        |\x1b\\[\\?(1002|1006|2004|25|7)[hl]|\x1b\\[4[hl]|\x1b\\([0B]|\r\n|[a-z]{1,12}){0,20}";
+
+    fn state(terminal: &Emulator) -> impl PartialEq + std::fmt::Debug {
+        let grid = terminal.term.grid();
+        let cells: Vec<_> = grid.display_iter().map(|cell| pen(&cell) + &symbol(&cell)).collect();
+        let cursor = &grid.cursor;
+        (
+            cells,
+            cursor.point,
+            cursor.input_needs_wrap,
+            pen(&cursor.template),
+            cursor.charsets,
+            *terminal.term.mode(),
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+        #[test]
+        fn gives_the_terminal_back_exactly(output in OUTPUT) {
+            let (mut history, mut terminal) = (History::new(4096, SIZE), Emulator::new(SIZE, 0));
+            history.push(output.as_bytes());
+            terminal.feed(output.as_bytes());
+            let before = format!("{:?}", state(&terminal));
+            let cover = Cover::new(&mut Screen::default(), &history);
+            terminal.feed(format!("{}\x1b[3;1H\x1b[7moverlay text\x1b[6;9Hpanel\x1b[0m{}", cover.enter, cover.undo).as_bytes());
+            prop_assert_eq!(format!("{:?}", state(&terminal)), before);
+        }
+    }
+}
