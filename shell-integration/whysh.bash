@@ -55,7 +55,7 @@ fi
 IFS= builtin read -r '__whysh[nonce]' <"${__whysh[dir]}/nonce"
 
 __whysh_mark() {
-  builtin local text=${2-}
+  builtin local text="${2-}"
   if [[ $text == *[%[:cntrl:]]* ]]; then
     text=${text//'%'/%25} text=${text//$'\e'/%1B} text=${text//$'\a'/%07}
     text=${text//$'\n'/%0A} text=${text//$'\t'/%09}
@@ -84,7 +84,7 @@ __whysh_description() {
 }
 
 __whysh_prompt() {
-  builtin local status=$?
+  builtin local status="$?"
   if [[ ${__whysh[undo]-} ]]; then
     builtin eval "${__whysh[undo]}"
     __whysh[undo]=

@@ -80,7 +80,8 @@ function __whysh_start --on-event fish_preexec -a line
     if string match -rq -- '^ *exec +"?(\$SHELL|(\S*/)?fish)"?(?<flags>( +(-l|-i|--login))*) *$' $line
         and test -O $__whysh_dir
         history save
-        exec (status fish-path) (string split --no-empty -- ' ' "$flags") --init-command "source $__whysh_dir/whysh.fish"
+        set -l fish (status fish-path)
+        exec $fish (string split --no-empty -- ' ' "$flags") --init-command "source $__whysh_dir/whysh.fish"
     end
 end
 

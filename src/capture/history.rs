@@ -167,7 +167,17 @@ impl History {
         self.blocks.back_mut().filter(|block| block.result.is_none())
     }
 
+    /// For a command that never started, as after a syntax error: its output begins on the next line.
+    pub fn skip_drawing(&mut self) {
+        let end = self.end();
+        let Some(start) = self.running().map(|block| block.output.start) else { return };
+        let newline = memchr::memchr(b'\n', &self.ring.read(start..end));
+        self.running().into_iter().for_each(|block| block.output.start = newline.map_or(end, |at| start + at as u64 + 1));
+    }
+
     pub fn continue_command(&mut self, line: &str) {
+        let end = self.end();
+        self.running().into_iter().for_each(|block| block.output.start = end);
         let has_room = |block: &&mut Block| !block.private && block.command.len() < COMMAND_BYTES;
         if let Some(block) = self.running().filter(has_room) {
             block.command.extend(["\n", line]);

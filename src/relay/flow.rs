@@ -26,6 +26,7 @@ pub enum Item {
     Continue(String),
     /// The command starts to run; a text that is not empty replaces its lines.
     Start(String, SystemTime),
+    NeverStarted,
     End {
         status: i32,
         directory: String,
@@ -152,6 +153,7 @@ impl Flow {
             }
             Item::Continue(line) => self.history.continue_command(&line),
             Item::Start(command, at) => self.history.start(command, at),
+            Item::NeverStarted => self.history.skip_drawing(),
             Item::End { status, directory, at } => self.history.finish(status, directory, at),
             Item::Cue(Cue::Question(line)) => {
                 self.holder = Some(View::Inline);

@@ -158,6 +158,9 @@ impl Follower {
     fn show_prompt(&mut self, prompt: Prompt, flow: &mut Flow) {
         let directory = prompt.directory.to_string_lossy().into_owned();
         let (status, at) = (prompt.status, SystemTime::now());
+        if self.phase == Phase::Reading {
+            flow.push(Item::NeverStarted);
+        }
         flow.push(Item::End { status, directory: directory.clone(), at });
         if self.phase == Phase::Running {
             self.announce(&format!("D;{status}"), flow);

@@ -63,6 +63,9 @@ impl Description {
                 _ => found.line.clone_from(text),
             }
         }
+        // These hold a command line, and would give its secrets a misleading name.
+        found.exports.remove("READLINE_LINE");
+        found.other_variables.retain(|(name, _)| !["READLINE_LINE", "BASH_COMMAND", "_"].contains(&name.as_str()));
         found
     }
 
