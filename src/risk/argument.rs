@@ -52,6 +52,7 @@ impl Argument {
             joined.span.end = joined.span.end.max(argument.span.end);
             joined.dynamic |= argument.dynamic;
             joined.glob |= argument.glob;
+            joined.computed |= argument.computed;
         }
         Some(joined)
     }

@@ -11,7 +11,7 @@ pub struct Example {
     pub reason: Option<String>,
 }
 
-fn tier(word: &str) -> Option<Tier> {
+pub fn tier(word: &str) -> Option<Tier> {
     match word {
         "read" => Some(Tier::ReadOnly),
         "low" | "ask" => Some(Tier::Low),

@@ -63,7 +63,7 @@ pub fn mongo(code: &str) -> Vec<Finding> {
     let bare: String = split_strings(code).0.split_whitespace().collect();
     let mut findings = Vec::new();
     // Assignments, templates, comments, regexes and escapes could hide a call from this reading.
-    let hides = bare.contains(['=', '`', '/', '\\', '\'']) || code.contains('\\');
+    let hides = bare.contains(['=', '+', '`', '/', '\\', '\'']) || code.contains('\\');
     if hides
         || ["$out", "$merge", "$where", "$function", "$accumulator"]
             .iter()

@@ -1,6 +1,7 @@
 //! sed scripts: `w`, `e` and the flags of `s` are the only ways to do more than print.
 
 use super::{Finding, after_regex, not_understood, note, split_unescaped};
+use crate::risk::argument::is_name_character;
 use crate::risk::rules::Action;
 use crate::risk::verdict::Level;
 
@@ -43,10 +44,11 @@ fn command<'a>(
             Some(rest)
         }
         'l' | 'q' | 'Q' => Some(rest.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit())),
-        ':' | 'b' | 't' | 'T' => Some(
-            rest.trim_start_matches(' ')
-                .trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'),
-        ),
+        ':' | 'b' | 't' | 'T' => {
+            let after = rest.trim_start_matches(' ').trim_start_matches(is_name_character);
+            (after.is_empty() || after.starts_with([';', '\n', ' ']) || after == "}")
+                .then_some(after)
+        }
         '#' => Some(split_line(rest).1),
         'a' | 'i' | 'c' => Some(split_unescaped(rest, '\n').map_or("", |(_, after)| after)),
         'r' | 'R' => Some(file(rest, Action::Shows, findings)),

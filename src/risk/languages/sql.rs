@@ -39,7 +39,11 @@ impl Sql {
             let between = sql.trim_end().is_empty() || sql.trim_end().ends_with(';');
             let quoted = line.contains(['\'', '"', '$', '`', ';']) || line.contains("*/");
             if between && line.trim_start().starts_with(['\\', '.']) {
-                findings.extend(client_command(line.trim()));
+                // mysql's backslash commands mean other things, such as a new delimiter.
+                findings.extend(
+                    client_command(line.trim())
+                        .or_else(|| (self == Self::Mysql).then(not_understood)),
+                );
                 if !quoted || sql.trim_end().is_empty() && !line.contains(';') {
                     continue;
                 }
@@ -127,15 +131,21 @@ impl Sql {
 
     fn query(self, tokens: &[Token], words: &[String], verb: &str) -> Option<Finding> {
         let has = |wanted: &str| words.iter().any(|word| word == wanted);
-        let analyses = verb != "SHOW" && (has("ANALYZE") || has("ANALYSE"));
+        let is_analyze = |token: &Token| matches!(token, Token::Word(word) if matches!(&*word.value.to_ascii_lowercase(), "analyze" | "analyse"));
+        let analyses = verb != "SHOW" && tokens.iter().any(is_analyze);
         let only_describes = matches!(verb, "EXPLAIN" | "DESCRIBE" | "DESC") && !analyses;
-        let calls = tokens.windows(2).filter_map(|pair| match pair {
-            [Token::Word(word), Token::LParen] => Some(word.value.to_ascii_lowercase()),
+        let calls = tokens.windows(3).filter_map(|window| match window {
+            // In another schema, a familiar name is someone else's function.
+            [Token::Period, Token::Word(word), Token::LParen] => Some(format!(".{}", word.value)),
+            [_, Token::Word(word), Token::LParen] => Some(word.value.to_ascii_lowercase()),
             _ => None,
         });
         let unknown_calls: Vec<_> =
             calls.filter(|name| !listed("@sql-reading-call", name)).collect();
-        if let Some(name) = unknown_calls.iter().find(|name| listed("@sql-harmful-call", name)) {
+        if let Some(name) = unknown_calls
+            .iter()
+            .find(|name| listed("@sql-harmful-call", name.trim_start_matches('.')))
+        {
             return Some(note(
                 Level::High,
                 name,

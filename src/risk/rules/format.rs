@@ -68,6 +68,7 @@ pub enum Action {
     Enters,
     Within,
     Sets,
+    Evaluates,
     Runs,
     Xargs,
     Find,
@@ -85,10 +86,12 @@ pub enum Action {
     Sed,
     Awk,
     Host,
+    Queries,
     Fetches,
     Kubernetes,
     Cloud,
     Discards,
+    Reverts,
     Cleans,
 }
 

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 pub use format::{Action, Effect, Program, Selector};
-pub use options::Call;
+pub use options::{Call, Setting};
 pub use pattern::Truth;
 pub use wildcard::matches as wildcard_matches;
 

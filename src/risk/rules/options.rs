@@ -28,25 +28,38 @@ pub struct Call<'a> {
     pub operands: Vec<Operand<'a>>,
     /// Some argument may expand to an option.
     pub open: bool,
-    /// Standard input is a pipe, a file or a heredoc.
-    pub fed: bool,
+    pub setting: Setting,
+}
+
+/// What a rule can ask about besides the arguments.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// Standard input carries a file or a program's output.
+    pub fed_data: bool,
+    /// Standard input carries text that stands in the command.
+    pub fed_text: bool,
+    /// It runs in a shell that the command starts, not in the user's own.
+    pub nested: bool,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(program: &'a Program, arguments: &'a [Argument], fed: bool) -> Self {
+    pub fn new(program: &'a Program, arguments: &'a [Argument], setting: Setting) -> Self {
         let (flags, operands) = (Vec::new(), Vec::new());
-        let mut call = Self { program, arguments, flags, operands, open: false, fed };
+        let mut call = Self { program, arguments, flags, operands, open: false, setting };
         let (mut ended, mut after_unknown, mut shifted) = (false, false, false);
+        let mut maybe_ended = false;
         let mut index = 0;
         while let Some(argument) = arguments.get(index) {
             let text = argument.text.as_str();
             let dashless = program.style.dashless && index == 0 && !text.starts_with('-');
             index += 1;
             if !ended && text == "--" {
+                // After an unknown option this may be its value, so what follows may or may not be options.
                 ended = !after_unknown || program.style.ordered;
+                maybe_ended = !ended;
             } else if !ended && (dashless || text.len() > 1 && text.starts_with('-')) {
                 let first = call.flags.len();
-                after_unknown = call.read_flags(argument, after_unknown, dashless);
+                after_unknown = call.read_flags(argument, after_unknown || maybe_ended, dashless);
                 call.open |= argument.dynamic && argument.many;
                 shifted |= argument.many;
                 for flag in first..call.flags.len() {
@@ -96,8 +109,9 @@ impl<'a> Call<'a> {
             return unknown;
         }
         let mut unknown = false;
+        let known_length = argument.known_prefix().len();
         for (at, letter) in text.char_indices().skip(usize::from(!dashless)) {
-            self.open |= at >= argument.known_prefix().len();
+            self.open |= at >= known_length;
             let name = format!("-{letter}");
             let rest = &text[at + letter.len_utf8()..];
             let takes_rest = program.values.contains(&name)

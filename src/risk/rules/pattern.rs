@@ -38,7 +38,9 @@ enum Term {
     Only(Vec<String>),
     /// Some argument holds a variable with such a name.
     Variable(Choices),
-    Fed,
+    FedData,
+    FedText,
+    Nested,
     /// Something follows `--`.
     Dashes,
 }
@@ -96,7 +98,9 @@ impl Pattern {
                     Term::Only(words.by_ref().map(str::to_owned).chain(required).collect())
                 }
                 "." => Term::End(position),
-                "<" => Term::Fed,
+                "<" => Term::FedData,
+                "<<" => Term::FedText,
+                "(nested)" => Term::Nested,
                 "--" => Term::Dashes,
                 _ if word.starts_with('-') && word.len() > 1 => {
                     let (names, value) =
@@ -118,6 +122,13 @@ impl Pattern {
 
     pub fn flags(&self) -> impl Iterator<Item = &String> {
         flags(&self.0)
+    }
+
+    /// Whether it spells out `verb` as a first operand.
+    pub fn names_verb(&self, verb: &str) -> bool {
+        self.0.iter().any(|(term, _)| {
+            matches!(term, Term::Operand(0, choices) if choices.0.split('|').any(|choice| choice == verb))
+        })
     }
 
     /// The options whose values it tests.
@@ -206,8 +217,15 @@ impl Term {
                 }
             }
             Self::AnyOperand(choices) => {
-                let truths =
-                    operands.iter().map(|operand| choices.test(operand.argument, caseless));
+                // An unknown option may take several values, so all that follows one is in doubt.
+                let sure = operands
+                    .iter()
+                    .position(|operand| proof && operand.doubtful)
+                    .unwrap_or(usize::MAX);
+                let truths = operands.iter().enumerate().map(|(position, operand)| {
+                    let limit = if position < sure { Truth::Yes } else { Truth::Maybe };
+                    choices.test(operand.argument, caseless).min(limit)
+                });
                 truths.max().unwrap_or(Truth::No)
             }
             Self::End(count) if operands.len() > *count => Truth::No,
@@ -236,7 +254,9 @@ impl Term {
             Self::Dashes => {
                 Truth::from(call.arguments.iter().rev().skip(1).any(|a| a.text == "--"), call.open)
             }
-            Self::Fed => Truth::from(call.fed, false),
+            Self::FedData => Truth::from(call.setting.fed_data, false),
+            Self::FedText => Truth::from(call.setting.fed_text, false),
+            Self::Nested => Truth::from(call.setting.nested, false),
         }
     }
 }

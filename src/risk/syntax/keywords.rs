@@ -156,7 +156,9 @@ impl Scanner<'_> {
                 self.eat("]]");
                 return Ok(words);
             }
-            if let Some(word) = self.word()? {
+            if self.peek() == Some('#') {
+                return Err(SyntaxError::Invalid("`#` inside `[[` may or may not start a comment"));
+            } else if let Some(word) = self.word()? {
                 words.push(word);
             } else if !self.advance().is_some_and(|c| "&|()<>".contains(c)) {
                 return Err(SyntaxError::Invalid("`[[` is not closed"));

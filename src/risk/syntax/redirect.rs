@@ -3,6 +3,7 @@
 use super::scanner::{Scanner, Script};
 use super::{Command, Node, Parsed, Part, Redirect, RedirectKind, SyntaxError, Word};
 use crate::risk::Dialect;
+use crate::risk::verdict::Level;
 
 /// Longest first, so that the first match is the right one.
 const OPERATORS: [(&str, RedirectKind); 12] = [
@@ -27,6 +28,8 @@ pub struct Heredoc {
     strip_tabs: bool,
     /// Which piece of the outline it belongs to, and which redirect of that.
     owner: (usize, usize),
+    /// Where its delimiter word ends.
+    end: usize,
 }
 
 impl Scanner<'_> {
@@ -62,12 +65,22 @@ impl Scanner<'_> {
             let owner = (script.outline.pieces.len(), command.redirects.len());
             script.heredocs.push(heredoc(std::mem::take(&mut target), operator == "<<-", owner)?);
         }
+        let names_descriptor = descriptor.is_empty()
+            && self.text[..start].ends_with('}')
+            && command.words.last().and_then(Word::bare).is_some_and(|word| word.starts_with('{'));
+        if names_descriptor {
+            target.parts.push(Part::Hazard(Level::Ask, "This redirect sets a variable."));
+        }
         let input = operator.starts_with('<') && matches!(descriptor, "" | "0");
         command.redirects.push(Redirect { kind, input, target, span: start..self.at });
         Ok(true)
     }
 
     pub fn heredoc_bodies(&mut self, script: &mut Script) -> Parsed<()> {
+        let line = script.heredocs.first().map_or("", |first| &self.text[first.end..self.at - 1]);
+        if line.replace("\\\n", "").contains('\n') {
+            return Err(SyntaxError::Invalid("it is unclear where a heredoc begins"));
+        }
         for heredoc in std::mem::take(&mut script.heredocs) {
             let start = self.at;
             let end = self.skip_body(&heredoc)?;
@@ -116,10 +129,10 @@ impl Scanner<'_> {
 }
 
 fn heredoc(word: Word, strip_tabs: bool, owner: (usize, usize)) -> Parsed<Heredoc> {
-    let quoted = word.bare().is_none();
+    let (quoted, end) = (word.bare().is_none(), word.span.end);
     let delimiter = word.parts.into_iter().map(|part| match part {
         Part::Bare(text) | Part::Quoted(text) => Ok(text),
         _ => Err(SyntaxError::Invalid("a heredoc's delimiter is not plain text")),
     });
-    Ok(Heredoc { delimiter: delimiter.collect::<Parsed<_>>()?, quoted, strip_tabs, owner })
+    Ok(Heredoc { delimiter: delimiter.collect::<Parsed<_>>()?, quoted, strip_tabs, owner, end })
 }

@@ -50,8 +50,13 @@ impl Scanner<'_> {
                 }
             }
         }
-        if braces > 0 {
-            return Err(SyntaxError::Invalid("a brace is not closed"));
+        // fish also reads on, past blanks and `#`, until a square bracket is closed.
+        let mut bare = parts.iter().rev().filter_map(|part| match part {
+            Part::Bare(text) => text.chars().rfind(|c| matches!(c, '[' | ']')),
+            _ => None,
+        });
+        if braces > 0 || fish && self.at - start > 1 && bare.next() == Some('[') {
+            return Err(SyntaxError::Invalid("a bracket is not closed"));
         }
         Ok((self.at > start).then_some(Word { parts, span: start..self.at }))
     }
@@ -99,6 +104,8 @@ impl Scanner<'_> {
             let calls = pattern.split('+').skip(1).any(|s| !s.starts_with(char::is_numeric));
             if pattern.contains('e') && !pattern.ends_with(":e)") || calls {
                 parts.push(Part::Hazard(Level::High, "This glob qualifier can run code."));
+            } else if pattern[1..].trim_start() == ")" {
+                parts.push(Part::Hazard(Level::Ask, "To zsh, these parentheses define functions."));
             } else if pattern.contains(['P', ':', '$', '`']) {
                 parts.push(Part::Hazard(Level::Ask, "This glob qualifier rewrites arguments."));
             }
@@ -192,8 +199,8 @@ impl Scanner<'_> {
         let length = self.rest().chars().take(longest).take_while(|c| c.is_digit(radix)).count();
         let code = u32::from_str_radix(&self.rest()[..length], radix).ok();
         self.at += length;
-        // A NUL cuts the word short, and shells differ on unknown escapes and octal overflow.
-        let code = code.filter(|&code| code > 0 && (radix == 16 || code < 256));
+        // A NUL cuts the word short, and shells differ on unknown escapes, overflow and noncharacters.
+        let code = code.filter(|&code| code > 0 && code < if radix == 8 { 0x100 } else { 0xfdd0 });
         Some(code.and_then(char::from_u32).unwrap_or_else(|| {
             parts.push(Part::Hazard(Level::Ask, "Shells differ on what this escape stands for."));
             c

@@ -25,12 +25,24 @@ impl Walker<'_> {
                 let target = Argument { span: span.clone(), ..target };
                 let source = match redirect.kind {
                     RedirectKind::Text => Input::Text(target),
-                    RedirectKind::Read => {
+                    RedirectKind::Read if redirect.input => {
                         self.show("<", &target);
                         if target.text == "/dev/null" { Input::Terminal } else { Input::File }
                             .or_stream(target.computed)
                     }
-                    RedirectKind::Duplicate if is_descriptor(&target.text) => Input::Stream,
+                    RedirectKind::Duplicate if matches!(&*target.text, "1" | "2" | "-") => {
+                        Input::Stream
+                    }
+                    // `/dev/stdout` reopens whatever the descriptor points at, even a file opened for reading.
+                    kind if kind == RedirectKind::Read
+                        || kind == RedirectKind::Duplicate && is_descriptor(&target.text) =>
+                    {
+                        let reason =
+                            "Uses a file descriptor in a way that the rules do not follow.";
+                        self.findings.note(Level::Ask, "redirect", reason, &span);
+                        self.show("<", &target);
+                        Input::Stream
+                    }
                     kind => {
                         writes.push((kind, target));
                         Input::Stream

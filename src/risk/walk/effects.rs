@@ -5,7 +5,7 @@ use super::{Input, Scope, Walker};
 use crate::risk::Dialect;
 use crate::risk::argument::Argument;
 use crate::risk::languages::{self, Finding, Sql};
-use crate::risk::rules::{Action, Call, Effect, Selector, Truth};
+use crate::risk::rules::{Action, Call, Effect, Selector, Truth, listed};
 use crate::risk::verdict::Level;
 
 /// One effect of one call.
@@ -45,6 +45,9 @@ impl Walker<'_> {
                     | Action::Enters
                     | Action::Within
                     | Action::Sets
+                    | Action::Evaluates
+                    | Action::Queries
+                    | Action::Reverts
             );
             let truth = effect.condition.test(call, false);
             let may_grow =
@@ -68,11 +71,9 @@ impl Walker<'_> {
             | Action::Edits
             | Action::Wipes
             | Action::Deletes) => {
-                for path in step
-                    .selected()
-                    .iter()
-                    .filter(|path| path.text != "-" || action != Action::Writes)
-                {
+                let is_output =
+                    |path: &Argument| path.text == "-" && listed("@dash-is-output", label);
+                for path in step.selected().iter().filter(|path| !is_output(path)) {
                     self.write(action, label, path, scope);
                 }
             }
@@ -86,6 +87,7 @@ impl Walker<'_> {
                 }
             }
             Action::Sets => step.selected().iter().for_each(|argument| self.set(argument)),
+            Action::Evaluates => step.selected().iter().for_each(|a| self.evaluate_subscript(a)),
             Action::Runs | Action::Xargs => self.run_inner(step),
             Action::Find => self.find(step),
             Action::Shell => self.shell(step, Dialect::Bash),
@@ -109,10 +111,12 @@ impl Walker<'_> {
             }
             Action::Redis => self.redis(step),
             Action::Host => self.hosts(step),
+            Action::Queries => step.selected().iter().for_each(|name| self.query(label, name)),
             Action::Fetches => step.selected().iter().for_each(|url| self.fetch(label, url)),
             Action::Kubernetes => self.kubernetes(step),
             Action::Cloud => self.cloud(step),
             Action::Discards | Action::Cleans => self.git_changes(step),
+            Action::Reverts => self.revert(step),
         }
     }
 

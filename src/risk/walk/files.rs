@@ -61,7 +61,7 @@ impl Walker<'_> {
         normalise(joined.as_ref().unwrap_or(&path.text))
     }
 
-    fn exists(&self, path: &Argument, scope: &Scope) -> Option<bool> {
+    pub(super) fn exists(&self, path: &Argument, scope: &Scope) -> Option<bool> {
         let joined =
             self.directory.join(&path.text).filter(|_| path.is_literal() && !scope.elsewhere)?;
         self.facts.exists(&joined)
@@ -79,6 +79,9 @@ impl Walker<'_> {
     /// A file whose contents may be printed.
     pub(super) fn show(&mut self, rule: &str, path: &Argument) {
         let resolved = self.resolve(path);
+        if !self.spend(resolved.len(), &path.span) {
+            return;
+        }
         let may_name_secret = || {
             let named = |entry: &&str| wildcard_matches(&resolved, &entry.replacen('*', "~", 1));
             path.glob
@@ -105,8 +108,12 @@ impl Walker<'_> {
     pub(super) fn write(&mut self, action: Action, rule: &str, path: &Argument, scope: &Scope) {
         let resolved = self.resolve(path);
         let is_pipe = path.text.starts_with(">(") && path.dynamic;
-        if action != Action::Deletes && (is_pipe || listed("@discarding-file", &resolved)) {
+        let discards = is_pipe || listed("@discarding-file", &path.text);
+        if action != Action::Deletes && discards || !self.spend(resolved.len(), &path.span) {
             return;
+        }
+        if !self.downloads.is_empty() {
+            self.downloads.insert(base_name(&path.text).to_owned());
         }
         let (level, what) = self.judge(action, path, &resolved, scope);
         if action != Action::Appends && (level == Level::High || action != Action::Writes) {
@@ -182,6 +189,9 @@ impl Walker<'_> {
         let forced =
             step.call.flags.iter().any(|flag| matches!(flag.name.as_str(), "-f" | "--force"));
         for source in sources {
+            if !self.spend(directory.len(), &destination.span) {
+                return;
+            }
             let mut target = destination.clone();
             if into_directory {
                 target.text = format!("{directory}/{}", base_name(&source.text));

@@ -21,13 +21,14 @@ pub struct Findings {
     pub impacts: Vec<Impact>,
 }
 
-/// Control characters other than tab and newline, and invisible ones that steer or hide text.
+/// Control characters other than tab and newline, noncharacters, and invisible ones that steer or hide text.
 pub fn is_hidden(c: char) -> bool {
     c.is_control() && !matches!(c, '\t' | '\n')
         || matches!(
             c,
             '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
         )
+        || matches!(c, '\u{fdd0}'..='\u{fdef}')
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e007f}')
 }
 

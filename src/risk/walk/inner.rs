@@ -5,13 +5,16 @@ use super::files::Directory;
 use super::program::{Invocation, UNSURE};
 use super::{Input, Scope, Walker};
 use crate::risk::Dialect;
-use crate::risk::argument::{Argument, is_name};
+use crate::risk::argument::{Argument, base_name, is_name};
 use crate::risk::rules::{Action, Selector, listed};
 use crate::risk::syntax::Reading;
 use crate::risk::verdict::Level;
 
 /// Stands for what xargs or find fills in. In a shell's text it reads as a variable, which is as unknown.
 const ITEM: &str = "${item}";
+
+/// To dash, `[[ a > b ]]` writes a file and `ls &>x rm y` is two commands.
+const BASHISMS: [&str; 5] = ["&>", "$'", "[[", "((", "$["];
 
 impl Walker<'_> {
     /// Runs `walk` in the scope that the step's program gives to its inner command.
@@ -130,6 +133,12 @@ impl Walker<'_> {
                 let reason = "An expansion becomes part of the commands that it runs.";
                 self.findings.note(Level::Ask, step.label, reason, &code.span);
             }
+            let is_plain_sh = dialect == Dialect::Bash && !matches!(step.label, "bash" | "eval");
+            let text = code.text.replace("$((", "").replace("[[:", "");
+            if is_plain_sh && BASHISMS.iter().any(|bashism| text.contains(bashism)) {
+                let reason = "Uses bash syntax that a plain sh reads differently.";
+                self.findings.note(Level::Ask, step.label, reason, &code.span);
+            }
             self.enter(step, |walker, scope| {
                 if step.label == "eval" {
                     let pinned = Some(code.span.clone());
@@ -170,6 +179,7 @@ impl Walker<'_> {
                     input => matches!(input, Input::Stream),
                 };
             if piped
+                || self.downloads.contains(base_name(&path.text))
                 || path.text.starts_with(['<', '=', '(']) && path.computed
                 || path.text.contains("://")
             {

@@ -66,6 +66,8 @@ struct Walker<'a> {
     directory: Directory,
     /// Files that the line reads, which therefore exist.
     read_files: HashSet<String>,
+    /// The names of files that the line may have downloaded.
+    downloads: HashSet<String>,
     /// Aliases being expanded, which are not expanded again.
     open_aliases: Vec<String>,
     depth: usize,
@@ -85,6 +87,7 @@ pub fn classify(
         variables: Variables::default(),
         directory: Directory::Unchanged,
         read_files: HashSet::new(),
+        downloads: HashSet::new(),
         open_aliases: Vec::new(),
         depth: 0,
         work: 0,

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Input, Scope, Walker};
-use crate::risk::SimpleCommand;
 use crate::risk::argument::{Argument, base_name};
-use crate::risk::rules::{self, Action, Call, Program, Truth, listed};
+use crate::risk::rules::{self, Action, Call, Program, Setting, Truth, listed};
 use crate::risk::verdict::Level;
+use crate::risk::{Dialect, SimpleCommand};
 
 pub const UNSURE: &str = "A variable, substitution or glob could change what this does.";
 
@@ -17,6 +17,18 @@ pub(super) struct Invocation<'a> {
     pub scope: &'a Scope<'a>,
     pub input: &'a Input,
     pub span: Range<usize>,
+}
+
+impl Invocation<'_> {
+    fn setting(&self) -> Setting {
+        let (fed_data, fed_text) = match self.input {
+            Input::Terminal => (false, false),
+            // A blank line or `Q` only ends a session.
+            Input::Text(text) => (text.computed, text.text.trim().len() > 1),
+            Input::File | Input::Stream => (true, false),
+        };
+        Setting { fed_data, fed_text, nested: !self.scope.live }
+    }
 }
 
 /// Whose rules these are, which decides what follows when none of them matches.
@@ -50,12 +62,16 @@ impl Walker<'_> {
             self.findings.note(Level::High, &program.text, reason, span);
             return Input::Stream;
         }
-        let builtin = find_builtin(name);
+        let builtin =
+            find_builtin(name).filter(|_| !is_foreign(name, invocation.scope.reading.dialect));
         if let Some((directory, _)) = program.text.rsplit_once('/')
             && !listed("@program-directory", directory)
         {
-            let reason = "Runs a program by its path, so its code cannot be seen.";
-            self.findings.note(Level::Ask, &program.text, reason, span);
+            let (level, reason) = match self.downloads.contains(name) {
+                true => (Level::High, "Runs a download, which cannot be seen."),
+                false => (Level::Ask, "Runs a program by its path, so its code cannot be seen."),
+            };
+            self.findings.note(level, &program.text, reason, span);
         }
         let invocation = Invocation { arguments, ..invocation.clone() };
         let mut described = builtin.is_some();
@@ -74,11 +90,10 @@ impl Walker<'_> {
     }
 
     fn apply(&mut self, program: &Program, origin: Origin, label: &str, invocation: &Invocation) {
-        let fed = matches!(invocation.input, Input::File | Input::Stream);
-        let call = Call::new(program, invocation.arguments, fed);
+        let call = Call::new(program, invocation.arguments, invocation.setting());
         let span = &invocation.span;
         self.findings.privileged |= program.style.privileged;
-        if origin == Origin::Builtin && !label.contains(' ') && asks_for_help(&call) {
+        if origin == Origin::Builtin && !label.contains(' ') && asks_for_help(label, &call) {
             return self.findings.note(Level::Read, label, "Prints help or a version.", span);
         }
         let moves = program.effects.iter().any(|effect| effect.action == Action::Within);
@@ -210,23 +225,23 @@ fn find_builtin(name: &str) -> Option<&'static Program> {
     })
 }
 
-fn asks_for_help(call: &Call) -> bool {
+/// Whether the name is a builtin of another shell only, and so some other program in this one.
+fn is_foreign(name: &str, dialect: Dialect) -> bool {
+    dialect != Dialect::Zsh && listed("@zsh-builtin", name)
+        || dialect != Dialect::Fish && listed("@fish-builtin", name)
+}
+
+fn asks_for_help(name: &str, call: &Call) -> bool {
+    // A verb that the rules do not name may be a plugin or a script.
+    let is_known =
+        |verb: &Argument| call.program.rules.iter().any(|rule| rule.pattern.names_verb(&verb.text));
+    let is_word = |word: &Argument| word.text.bytes().all(|byte| byte.is_ascii_lowercase());
     match call.arguments {
-        [only] => matches!(only.text.as_str(), "--help" | "--version"),
-        [verbs @ .., last] => {
-            let is_verb = |verb: &Argument| {
-                verb.text.starts_with(|c: char| c.is_ascii_lowercase())
-                    && verb.text.chars().all(|c| c.is_ascii_lowercase() || c == '-')
-            };
-            // After `exec NAME` or `run NAME`, the option would be the inner program's.
-            let hands_on =
-                verbs.iter().rev().skip(1).any(|verb| listed("@running-verb", &verb.text));
-            call.program.style.help
-                && last.text == "--help"
-                && verbs.iter().all(is_verb)
-                && !hands_on
-        }
-        [] => false,
+        [only] => matches!(&*only.text, "--help" | "--version") && !listed("@ignores-help", name),
+        [.., last] if last.text != "--help" || !call.program.style.help => false,
+        [verb, _] => is_known(verb),
+        [verb, word, _] => is_known(verb) && is_word(word) && !listed("@running-verb", &verb.text),
+        _ => false,
     }
 }
 
@@ -235,10 +250,13 @@ fn printed_text(name: &str, invocation: &Invocation) -> Option<Input> {
     let arguments = invocation.arguments;
     let plain = || !arguments.iter().any(|argument| argument.text.starts_with('-'));
     let text = match (name, arguments) {
+        ("echo" | "true" | ":", []) => Argument::literal("", invocation.span.clone()),
         ("cat", []) => return Some(invocation.input.clone()),
         ("cat", _) if plain() && !arguments.iter().any(|a| a.computed) => return Some(Input::File),
         ("echo", _) if plain() => Argument::join(arguments, " ")?,
-        ("echo", [flag, rest @ ..]) if flag.text == "-n" => Argument::join(rest, " ")?,
+        ("echo", [flag, rest @ ..]) if flag.text == "-n" => {
+            Argument::join(rest, " ").unwrap_or_else(|| flag.piece(""))
+        }
         ("printf", [format]) if !format.text.contains('%') => {
             format.piece(&format.text.replace("\\n", "\n"))
         }

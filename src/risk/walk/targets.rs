@@ -4,7 +4,7 @@ use super::Walker;
 use super::effects::Step;
 use super::files::Directory;
 use crate::risk::Impact;
-use crate::risk::argument::Argument;
+use crate::risk::argument::{Argument, base_name};
 use crate::risk::rules::{Action, Selector, listed};
 use crate::risk::verdict::Level;
 
@@ -41,7 +41,6 @@ impl Walker<'_> {
         }
     }
 
-    /// `host` selects addresses. `host addresses` takes only operands that look like one.
     pub(super) fn hosts(&mut self, step: &Step) {
         for selector in &step.effect.selectors {
             let addresses = match selector {
@@ -52,16 +51,23 @@ impl Walker<'_> {
                 _ => step.call.select(selector),
             };
             for address in addresses {
-                self.reach(&address.text);
-                let is_whole = address.text.starts_with('$') && !address.text.contains(").");
-                if (address.computed || holds_secret(&address))
-                    && !is_whole
-                    && !address.text.contains(':')
-                {
-                    let reason = "Puts local data into a host name, which sends it away.";
-                    self.findings.note(Level::High, step.label, reason, &address.span);
-                }
+                address.text.split(',').for_each(|one| self.reach(one));
             }
+        }
+    }
+
+    /// A name that goes to a DNS server, along with anything that was put into it.
+    pub(super) fn query(&mut self, label: &str, name: &Argument) {
+        self.findings.remote |= !is_loopback(&name.text);
+        if holds_secret(name) || name.computed {
+            let has_domain = holds_secret(name) || !name.text.ends_with([')', '`']);
+            let reason = "Puts local data into a host name, which sends it away.";
+            self.findings.note(
+                if has_domain { Level::High } else { Level::Ask },
+                label,
+                reason,
+                &name.span,
+            );
         }
     }
 
@@ -71,6 +77,7 @@ impl Walker<'_> {
         let (host, path) = split_address(&url.text);
         let scheme = url.text.split_once("://").map_or("http", |(scheme, _)| scheme);
         let (page, query) = path.split_once('?').unwrap_or((path, ""));
+        self.downloads.insert(base_name(page).to_owned());
         let is_status = listed("@status-page", &format!("/{}", page.trim_matches('/')))
             && query.split('&').all(|field| field.is_empty() || listed("@display-query", field));
         let (level, reason) = if url.computed || holds_secret(url) {
@@ -123,6 +130,16 @@ impl Walker<'_> {
             name => name,
         };
         self.findings.impacts.push(Impact::Cloud { provider: provider.to_owned(), profile });
+    }
+
+    /// Operands that git takes for paths to restore, rather than for branches, if they exist.
+    pub(super) fn revert(&mut self, step: &Step) {
+        let scope = step.invocation.scope;
+        if step.selected().iter().any(|path| self.exists(path, scope) == Some(true)) {
+            let reason = "Names a path that exists, and so may discard its uncommitted changes.";
+            self.findings.note(Level::High, step.label, reason, &step.invocation.span);
+            self.git_changes(step);
+        }
     }
 
     pub(super) fn git_changes(&mut self, step: &Step) {

@@ -101,8 +101,7 @@ impl Walker<'_> {
     pub(super) fn export(&mut self, name: &str, value: Option<Argument>, span: &Range<usize>) {
         if !listed("@harmless-variable", name) {
             let reason = format!("Sets {name} for the command, which may change what it does.");
-            let level = if listed("@steering-variable", name) { Level::Ask } else { Level::Low };
-            self.findings.note(level, name, &reason, span);
+            self.findings.note(Level::Ask, name, &reason, span);
         }
         self.variables.environment.extend(value.map(|value| (name.to_owned(), value)));
     }
@@ -128,6 +127,14 @@ impl Walker<'_> {
         }
         if hazard {
             self.arithmetic_hazard(span);
+        }
+    }
+
+    /// An argument that a builtin may take for a number, and so evaluate.
+    pub(super) fn evaluate_subscript(&mut self, argument: &Argument) {
+        let subscript = argument.text.split_once('[').map_or("", |(_, rest)| rest);
+        if !argument.computed && (subscript.contains("$(") || subscript.contains('`')) {
+            self.arithmetic_hazard(&argument.span);
         }
     }
 
