@@ -21,10 +21,10 @@ const SECONDS_EACH: &str = "1";
 const CHANGING_CALLS: &str = "?open,openat,?creat,?unlink,unlinkat,?rename,?renameat,renameat2,?mkdir,mkdirat,?rmdir,\
     ?link,linkat,?symlink,symlinkat,?chmod,fchmodat,?chown,?lchown,fchownat,truncate,utimensat,mknodat,setxattr,mount";
 
-/// What Read-only allows: terminals, temporary files, git's refresh of its index, and the caches, logs and
+/// What Read-only allows: terminals, temporary and run-time files, git's refresh of its index, and the caches, logs and
 /// settings directories that programs keep for themselves.
-const INCIDENTAL: &str = r#""/dev/null "/dev/tty "/dev/stderr "/proc/self/ "/tmp/ .git/index EEXIST __pycache__
-    /var/cache/ /.cache /.fontconfig /user/.config /user/.local /user/.npm /user/.gnupg"#;
+const INCIDENTAL: &str = r#""/dev/null "/dev/tty "/dev/stderr "/proc/self/ "/tmp/ </tmp/ "/run/ "/dev/mapper .git/index EEXIST __pycache__
+    /var/cache /.cache /.fontconfig /user/.config /user/.local /user/.npm /user/.gnupg"#;
 
 /// Gives the examples something to read.
 const SCRATCH_FILES: &str = "for f in a b f a.txt a.log a.bin a.out a.img a.csv notes.txt deploy.sh; do echo 'a 1' > $f; done
@@ -64,7 +64,7 @@ fn attempted_changes(script: &str, scratch: &Path, bind: &str) -> Vec<String> {
         "PATH",
         PATH,
     ]);
-    bwrap.args(["strace", "-fqq", "-o", "/log/calls", "-e", &format!("trace={CHANGING_CALLS}")]);
+    bwrap.args(["strace", "-fqqy", "-o", "/log/calls", "-e", &format!("trace={CHANGING_CALLS}")]);
     bwrap.args(["timeout", "-s", "KILL", SECONDS_EACH, "bash", "-c", script]);
     let output = bwrap
         .stdin(Stdio::null())

@@ -44,19 +44,32 @@ fn split_unescaped(text: &str, closer: char) -> Option<(&str, &str)> {
 
 /// What follows a regular expression, unless implementations differ on where it ends.
 fn after_regex(text: &str, closer: char) -> Option<&str> {
-    let (regex, rest) = split_unescaped(text, closer)?;
-    // Some take the closer for an ordinary character inside brackets, and some do not.
-    let mut inside = regex;
-    while let Some((_, bracket)) = split_unescaped(inside, '[') {
-        let bracket = bracket.strip_prefix('^').unwrap_or(bracket);
-        inside = bracket.strip_prefix(']').unwrap_or(bracket);
-        loop {
-            let (members, after) = inside.split_once(']')?;
-            inside = after;
-            if !["[:", "[.", "[="].iter().any(|class| members.contains(class)) {
-                break;
-            }
+    let mut characters = text.chars();
+    loop {
+        match characters.next()? {
+            '\n' => return None,
+            c if c == closer => return Some(characters.as_str()),
+            '\\' => drop(characters.next()),
+            '[' => characters = after_brackets(characters.as_str())?.chars(),
+            _ => {}
         }
     }
-    (!regex.contains('\n')).then_some(rest)
+}
+
+/// What follows a bracket expression, in which the closer of the regular expression is ordinary.
+fn after_brackets(text: &str) -> Option<&str> {
+    let text = text.strip_prefix('^').unwrap_or(text);
+    let mut rest = text.strip_prefix(']').unwrap_or(text);
+    loop {
+        let (members, after) = rest.split_once(']')?;
+        let class = members.split_once("[:").map(|(_, class)| class.strip_suffix(':'));
+        // A backslash escapes the bracket in awk, but not in sed.
+        if members.ends_with('\\') || ["[.", "[=", "\n"].iter().any(|odd| members.contains(odd)) {
+            return None;
+        }
+        match class {
+            None => return Some(after),
+            Some(name) => rest = name.map(|_| after)?,
+        }
+    }
 }

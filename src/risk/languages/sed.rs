@@ -62,7 +62,12 @@ fn command<'a>(
             });
             Some(after)
         }
-        's' | 'y' => {
+        'y' => {
+            let delimiter = characters.next()?;
+            let (_, targets) = split_unescaped(characters.as_str(), delimiter)?;
+            Some(split_unescaped(targets, delimiter)?.1)
+        }
+        's' => {
             let delimiter = characters.next()?;
             let (_, flags) =
                 split_unescaped(after_regex(characters.as_str(), delimiter)?, delimiter)?;

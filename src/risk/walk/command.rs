@@ -55,8 +55,8 @@ impl Walker<'_> {
             }
         }
         let output = self.words(command, scope, &input, &span);
-        let bare =
-            command.words.first().is_none_or(|word| matches!(word.bare(), Some(":" | "true")));
+        let bare = command.words.is_empty()
+            || matches!(&output, Input::Text(text) if text.text.trim().is_empty());
         for (kind, target) in writes {
             match kind {
                 RedirectKind::Append => self.write(Action::Appends, ">>", &target, scope),

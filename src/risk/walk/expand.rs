@@ -18,7 +18,8 @@ const TAME_VARIABLES: [&str; 11] =
     ["USER", "LOGNAME", "UID", "EUID", "HOSTNAME", "PWD", "PPID", "RANDOM", "$", "?", "!"];
 
 /// Substitutions of which the same holds.
-const TAME_OUTPUTS: [&str; 6] = ["pwd", "whoami", "hostname", "nproc", "uname -r", "id -u"];
+const TAME_OUTPUTS: [&str; 9] =
+    ["uname -m", "uname -s", "id -g", "pwd", "whoami", "hostname", "nproc", "uname -r", "id -u"];
 
 impl Walker<'_> {
     pub(super) fn expand_all(&mut self, words: &[Word], scope: &Scope) -> Vec<Argument> {

@@ -237,7 +237,14 @@ fn asks_for_help(name: &str, call: &Call) -> bool {
         |verb: &Argument| call.program.rules.iter().any(|rule| rule.pattern.names_verb(&verb.text));
     let is_word = |word: &Argument| word.text.bytes().all(|byte| byte.is_ascii_lowercase());
     match call.arguments {
-        [only] => matches!(&*only.text, "--help" | "--version") && !listed("@ignores-help", name),
+        [only] => match only.text.as_str() {
+            "--help" | "--version" => !listed("@ignores-help", name),
+            "version" => listed("@takes-version", name),
+            "-V" => listed("@takes-capital-v", name),
+            "-v" => listed("@takes-small-v", name),
+            "-version" => listed("@takes-dash-version", name),
+            _ => false,
+        },
         [.., last] if last.text != "--help" || !call.program.style.help => false,
         [verb, _] => is_known(verb),
         [verb, word, _] => is_known(verb) && is_word(word) && !listed("@running-verb", &verb.text),
@@ -251,6 +258,7 @@ fn printed_text(name: &str, invocation: &Invocation) -> Option<Input> {
     let plain = || !arguments.iter().any(|argument| argument.text.starts_with('-'));
     let text = match (name, arguments) {
         ("echo" | "true" | ":", []) => Argument::literal("", invocation.span.clone()),
+        ("cat", [only]) if only.text == "/dev/null" => only.piece(""),
         ("cat", []) => return Some(invocation.input.clone()),
         ("cat", _) if plain() && !arguments.iter().any(|a| a.computed) => return Some(Input::File),
         ("echo", _) if plain() => Argument::join(arguments, " ")?,
