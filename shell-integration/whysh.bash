@@ -83,6 +83,19 @@ __whysh_description() {
   builtin printf '\0f\0%s\0b\0' "${READLINE_LINE-}"
 }
 
+__whysh_bind() {
+  builtin bind -m emacs "$@"
+  builtin bind -m vi-insert "$@"
+  builtin bind -m vi-command "$@"
+}
+
+# Passing "$_" last keeps its value; the redirection keeps the hook out of `set -x`.
+__whysh_bind_enter() {
+  __whysh[unbound]=
+  # shellcheck disable=SC2016
+  __whysh_bind -x '"\e[9900~": { __whysh_enter "$_"; } 2>/dev/null'
+}
+
 __whysh_prompt() {
   builtin local status="$?"
   if [[ ${__whysh[undo]-} ]]; then
@@ -91,6 +104,7 @@ __whysh_prompt() {
     __whysh_report __whysh_description
   fi
   if [[ ${PS0-} != *"${__whysh[start]}"* ]]; then PS0+=${__whysh[start]}; fi
+  if [[ ${__whysh[unbound]-} ]]; then __whysh_bind_enter; fi
   __whysh[primary]=1
   __whysh_mark "D;$status;$$;bash;0" "$PWD"
   builtin return "$status"
@@ -126,10 +140,7 @@ __whysh_enter() {
     __whysh_install_prompt
     __whysh_prompt
   fi
-  if [[ ! ${__whysh[primary]-} ]]; then
-    __whysh_mark L "$READLINE_LINE"
-    builtin return 0
-  fi
+  [[ ${__whysh[primary]-} ]] || builtin return 0
   __whysh[primary]=
   case ${READLINE_LINE#"${READLINE_LINE%%[![:space:]]*}"} in
   '') builtin return 0 ;;
@@ -143,6 +154,13 @@ __whysh_enter() {
   esac
   __whysh_mark L "$READLINE_LINE"
   __whysh_report __whysh_exports
+  # At a continuation prompt, bash would parse this hook as part of the unfinished command.
+  case $READLINE_LINE in
+  *[\"\'\`\\\(\{\[\<\|\&]* | *if* | *for* | *while* | *until* | *case* | *select* | *function*)
+    __whysh_bind '"\e[9900~": ""'
+    __whysh[unbound]=1
+    ;;
+  esac
 }
 
 __whysh_carry_over_exec() {
@@ -160,16 +178,10 @@ __whysh_set_line() {
   READLINE_LINE=$1 READLINE_POINT=${2:-$((${#1} * 4))}
 }
 
-# The second key of the private key's macro accepts the line only while it is armed.
-__whysh_bind_accept() {
-  builtin local keymap
-  for keymap in emacs vi-insert vi-command; do builtin bind -m "$keymap" "\"\\e[9903~\": $1"; done
-}
-
 # Runs when the wrapper sends its private key.
 __whysh_key() {
   builtin local request result=ok
-  if [[ ${__whysh[armed]-} ]]; then __whysh_bind_accept '""'; fi
+  if [[ ${__whysh[armed]-} ]]; then __whysh_bind '"\e[9903~": ""'; fi
   __whysh[armed]=
   [[ ${__whysh[primary]-} && -p ${__whysh[dir]}/request && -O ${__whysh[dir]} ]] || builtin return 0
   __whysh_mark R
@@ -195,7 +207,8 @@ __whysh_key() {
         request=${request#*,}
       done
       __whysh_enter
-      __whysh_bind_accept accept-line
+      # The private key is a macro of two: the one that runs this, then this one.
+      __whysh_bind '"\e[9903~": accept-line'
       __whysh[armed]=1
     else
       result=changed
@@ -209,16 +222,13 @@ __whysh_key() {
   __whysh_mark K "$result"
 }
 
-# Passing "$_" last keeps its value; the redirection keeps the hooks out of `set -x`.
-for __whysh_keymap in emacs vi-insert vi-command; do
+{
+  __whysh_bind_enter
   # shellcheck disable=SC2016
-  builtin bind -m "$__whysh_keymap" -x '"\e[9900~": { __whysh_enter "$_"; } 2>/dev/null'
-  # shellcheck disable=SC2016
-  builtin bind -m "$__whysh_keymap" -x '"\e[9902~": { __whysh_key "$_"; } 2>/dev/null'
-  builtin bind -m "$__whysh_keymap" '"\e[9901~": accept-line' '"\e[9903~": ""' \
-    '"\C-m": "\e[9900~\e[9901~"' '"\C-j": "\e[9900~\e[9901~"' '"\C-^": "\e[9902~\e[9903~"'
-done 2>/dev/null
-builtin unset __whysh_keymap
+  __whysh_bind -x '"\e[9902~": { __whysh_key "$_"; } 2>/dev/null'
+  __whysh_bind '"\e[9901~": accept-line' '"\e[9903~": ""' '"\C-^": "\e[9902~\e[9903~"' \
+    '"\C-m": "\e[9900~\e[9901~"' '"\C-j": "\e[9900~\e[9901~"'
+} 2>/dev/null
 
 # Ctrl-O accepts a line without Enter. A comment keeps a question from running even then.
 builtin alias '??=#'

@@ -188,7 +188,7 @@ impl Agent {
                 self.redactor.redact(excerpt(output, budget).as_str())
             }
         };
-        let command = self.redactor.redact(&block.command).slice(0..COMMAND_BYTES);
+        let command = self.redactor.redact(block.command.trim_end()).slice(0..COMMAND_BYTES);
         let parts =
             [&Redacted::number(block.id as i64), &self.redactor.redact(&facts), &command, &body];
         Redacted::fill("<command {}: {}>\n$ {}\n{}</command>\n", &parts)

@@ -167,30 +167,28 @@ impl History {
         self.blocks.back_mut().filter(|block| block.result.is_none())
     }
 
-    /// For a command that never started, as after a syntax error: its output begins on the next line.
+    /// Moves the start of the running block past the line editor's drawing of its command. What
+    /// follows that counts as output: continuation lines, a history expansion, a syntax error.
     pub fn skip_drawing(&mut self) {
         let end = self.end();
-        let Some(start) = self.running().map(|block| block.output.start) else { return };
-        let newline = memchr::memchr(b'\n', &self.ring.read(start..end));
-        self.running().into_iter().for_each(|block| block.output.start = newline.map_or(end, |at| start + at as u64 + 1));
-    }
-
-    pub fn continue_command(&mut self, line: &str) {
-        let end = self.end();
-        self.running().into_iter().for_each(|block| block.output.start = end);
-        let has_room = |block: &&mut Block| !block.private && block.command.len() < COMMAND_BYTES;
-        if let Some(block) = self.running().filter(has_room) {
-            block.command.extend(["\n", line]);
+        let Some(block) = self.running() else { return };
+        let (start, lines) = (block.output.start, block.command.matches('\n').count());
+        let newline = memchr::memchr_iter(b'\n', &self.ring.read(start..end)).nth(lines);
+        if let Some(block) = self.running() {
+            block.output.start = newline.map_or(end, |at| start + at as u64 + 1);
         }
     }
 
-    /// Moves the start of the running block here, past the line editor's last drawing.
+    /// The command starts to run. A shell that gives its whole text has drawn all of it by now.
     pub fn start(&mut self, whole_command: String, now: SystemTime) {
         let end = self.end();
+        if whole_command.is_empty() {
+            self.skip_drawing();
+        }
         if let Some(block) = self.running() {
-            (block.output.start, block.started) = (end, now);
+            block.started = now;
             if !block.private && !whole_command.is_empty() {
-                block.command = whole_command;
+                (block.output.start, block.command) = (end, whole_command);
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::risk::Dialect;
 pub enum Mark {
     /// The last command has ended, and a primary prompt comes next.
     Prompt(Prompt),
-    /// The line editor accepted a command, or one more line of it.
+    /// The line editor accepted a command, or its first line.
     Line(String),
     /// The command starts to run. zsh and fish give its whole text here.
     Start(String),

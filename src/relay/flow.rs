@@ -22,8 +22,6 @@ pub enum Item {
         private: bool,
         at: SystemTime,
     },
-    /// One more line of the command.
-    Continue(String),
     /// The command starts to run; a text that is not empty replaces its lines.
     Start(String, SystemTime),
     NeverStarted,
@@ -151,7 +149,6 @@ impl Flow {
             Item::Begin { command, directory, private, at } => {
                 self.history.begin(command, directory, private, at);
             }
-            Item::Continue(line) => self.history.continue_command(&line),
             Item::Start(command, at) => self.history.start(command, at),
             Item::NeverStarted => self.history.skip_drawing(),
             Item::End { status, directory, at } => self.history.finish(status, directory, at),

@@ -91,12 +91,8 @@ impl Follower {
         self.status.described |= describes && self.reports.take_described();
         match mark {
             Mark::Prompt(prompt) => self.show_prompt(prompt, flow),
-            Mark::Line(line) => match self.phase {
-                Phase::Editing => self.begin(line, flow),
-                Phase::Reading => flow.push(Item::Continue(line)),
-                // An answer to bash's `read -e`.
-                Phase::Running => {}
-            },
+            Mark::Line(line) if self.phase == Phase::Editing => self.begin(line, flow),
+            Mark::Line(_) => {}
             Mark::Start(command) => self.start(command, flow),
             Mark::Question(line) => {
                 self.status.at_prompt = false;

@@ -68,6 +68,11 @@ pub trait Facts {
         false
     }
 
+    /// Whether `!` will be replaced from the history, as it is at a prompt.
+    fn expands_history(&self) -> bool {
+        true
+    }
+
     /// Whether `path` exists; `None` if unknown. It may be relative or start with `~/`.
     /// A path that ends in `/` asks for a directory.
     fn exists(&self, _path: &str) -> Option<bool> {

@@ -14,6 +14,7 @@ pub struct Description {
     pub other_variables: Vec<(String, String)>,
     /// What is typed at the prompt so far.
     pub line: String,
+    is_live: bool,
     aliases: HashMap<String, String>,
     global_aliases: HashMap<String, String>,
     functions: HashSet<String>,
@@ -44,7 +45,7 @@ impl Description {
     }
 
     pub fn parse(reports: &Reports) -> Self {
-        let mut found = Self::inherited();
+        let mut found = Self { is_live: true, ..Self::inherited() };
         if !reports.exports.is_empty() {
             found.other_variables.extend(found.exports.drain());
             found.exports.extend(reports.exports.lines().filter_map(variable));
@@ -65,7 +66,9 @@ impl Description {
         }
         // These hold a command line, and would give its secrets a misleading name.
         found.exports.remove("READLINE_LINE");
-        found.other_variables.retain(|(name, _)| !["READLINE_LINE", "BASH_COMMAND", "_"].contains(&name.as_str()));
+        found
+            .other_variables
+            .retain(|(name, _)| !["READLINE_LINE", "BASH_COMMAND", "_"].contains(&name.as_str()));
         found
     }
 
@@ -102,6 +105,11 @@ impl Facts for Files<'_> {
 
     fn is_function(&self, word: &str) -> bool {
         self.shell.functions.contains(word)
+    }
+
+    /// whysh suspends that for each command that it puts at a live prompt.
+    fn expands_history(&self) -> bool {
+        !self.shell.is_live
     }
 
     fn exists(&self, path: &str) -> Option<bool> {

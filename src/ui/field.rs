@@ -44,8 +44,14 @@ impl Field {
 
     pub fn edit(&mut self, input: &Input) {
         let (key, modifiers) = match *input {
-            Input::Paste(ref text) => { self.0.insert_str(text); return; }
-            Input::Ctrl('u') => { self.0.delete_line_by_head(); return; }
+            Input::Paste(ref text) => {
+                self.0.insert_str(text);
+                return;
+            }
+            Input::Ctrl('u') => {
+                self.0.delete_line_by_head();
+                return;
+            }
             Input::Char(c) => (Key::Char(c), KeyModifiers::NONE),
             Input::Ctrl(c @ ('a' | 'b' | 'd' | 'e' | 'f' | 'k' | 'w')) => {
                 (Key::Char(c), KeyModifiers::CTRL)

@@ -16,22 +16,44 @@ in_each_shell!(
 );
 
 fn a_failure_is_explained_and_fixed(shell: Shell) {
-    let home = Home::new(shell, [propose("mkdir -v build"), Answer::text("The folder **was** missing."), Answer::text("Welcome.")]);
+    let home = Home::new(
+        shell,
+        [
+            propose("mkdir -v build"),
+            Answer::text("The folder **was** missing."),
+            Answer::text("Welcome."),
+        ],
+    );
     let mut term = home.wrapped();
     term.run(&format!("echo {}; ls build", token(1)));
     term.send("?? why did that fail\r").card("mkdir -v build");
     let first = home.model.next();
-    for part in ["ls build", "exit status 2", "No such file", "[REDACTED:github", "why did that fail", shell.name()] {
+    for part in [
+        "ls build",
+        "exit status 2",
+        "No such file",
+        "[REDACTED:github",
+        "why did that fail",
+        shell.name(),
+    ] {
         assert_has(first.latest(), part);
     }
     assert_lacks(&first.body.to_string(), &token(1)[4..]);
-    for part in ["ready> ?? why did that fail\n", "🔒 1 secret redacted", "Low risk", "To see.", "• mkdir"] {
+    for part in
+        ["ready> ?? why did that fail\n", "🔒 1 secret redacted", "Low risk", "To see.", "• mkdir"]
+    {
         assert_has(&term.text(), part);
     }
     assert!(!home.path("build").exists());
     term.send("y").see("The folder was missing.").prompt();
-    assert_has(&term.text(), "ready> mkdir -v build\nmkdir: created directory 'build'\nThe folder was missing.\nready>");
-    assert_has(home.model.next().latest(), "$ mkdir -v build\nmkdir: created directory 'build'\n</command>");
+    assert_has(
+        &term.text(),
+        "ready> mkdir -v build\nmkdir: created directory 'build'\nThe folder was missing.\nready>",
+    );
+    assert_has(
+        home.model.next().latest(),
+        "$ mkdir -v build\nmkdir: created directory 'build'\n</command>",
+    );
 
     assert_eq!(term.run("?? thanks"), "Welcome.");
     let next = home.model.next();
@@ -51,26 +73,36 @@ fn a_question_is_never_parsed(shell: Shell) {
 }
 
 fn a_question_works_in_vi_mode(shell: Shell) {
-    let home = Home::new(shell, [Answer::text("One."), propose("echo in vi"), Answer::text("Two.")]);
-    home.add_to_rc(shell.pick("set -o vi", "bindkey -v", "fish_vi_key_bindings; function fish_mode_prompt; end"));
+    let home =
+        Home::new(shell, [Answer::text("One."), propose("echo in vi"), Answer::text("Two.")]);
+    home.add_to_rc(shell.pick(
+        "set -o vi",
+        "bindkey -v",
+        "fish_vi_key_bindings; function fish_mode_prompt; end",
+    ));
     let mut term = home.wrapped();
     assert_eq!(term.run(&format!("?? {AWKWARD}")), "One.");
     term.send("?? from command modeX").prompt_with("?? from command modeX");
-    term.send("\x1b").until("command mode", |term| term.cursor_column() == "ready> ?? from command mode".len());
+    term.send("\x1b")
+        .until("command mode", |term| term.cursor_column() == "ready> ?? from command mode".len());
     term.send("x\r").card("echo in vi").send("y").see("\nin vi\nTwo.").prompt();
     assert!(home.model.rest()[1].latest().ends_with("\nfrom command mode"));
     assert!(!home.path("ran").exists());
 }
 
 fn a_question_can_be_pasted_or_typed_ahead(shell: Shell) {
-    let home = Home::new(shell, [Answer::text("One."), Answer::text("Two."), Answer::text("Three.")]);
+    let home =
+        Home::new(shell, [Answer::text("One."), Answer::text("Two."), Answer::text("Three.")]);
     home.write(".inputrc", "set enable-bracketed-paste on\n");
     let mut term = home.wrapped();
     term.paste("?? first line\ntouch ran").see("touch ran").send("\r").see("One.").prompt();
     assert!(home.model.next().latest().ends_with("first line\ntouch ran"));
     assert_has(&term.text(), "?? first line\n");
     term.run("mkfifo gate");
-    term.send("sh -c 'echo waiting; cat gate'\r").see("\nwaiting").send("?? ahead $(touch ran)\r?? again\r").see("again");
+    term.send("sh -c 'echo waiting; cat gate'\r")
+        .see("\nwaiting")
+        .send("?? ahead $(touch ran)\r?? again\r")
+        .see("again");
     home.write("gate", "slow output\n");
     term.see("Three.").prompt();
     assert_has(home.model.next().latest(), "slow output");
@@ -100,12 +132,17 @@ fn output_arrives_as_it_looked(shell: Shell) {
     let mut term = home.wrapped();
     term.run("cat log");
     term.run("?? what");
-    assert_has(home.model.next().latest(), &format!("$ cat log\n100%\nred\n{wide}\nno newline\n</command>"));
+    assert_has(
+        home.model.next().latest(),
+        &format!("$ cat log\n100%\nred\n{wide}\nno newline\n</command>"),
+    );
 }
 
 fn ctrl_c_cancels_and_leaves_a_clean_prompt(shell: Shell) {
-    let stalled = Answer::events(&[json!({"choices": [{"delta": {"content": "Half an"}}]})]).then_stall();
-    let home = Home::new(shell, [Answer::events(&[]).then_stall(), stalled, Answer::text("Whole.")]);
+    let stalled =
+        Answer::events(&[json!({"choices": [{"delta": {"content": "Half an"}}]})]).then_stall();
+    let home =
+        Home::new(shell, [Answer::events(&[]).then_stall(), stalled, Answer::text("Whole.")]);
     let mut term = home.wrapped();
     let modes = term.run("false").is_empty().then(|| term.settled_modes());
     term.send("?? one\r").see("Thinking");
@@ -142,18 +179,33 @@ fn a_syntax_error_and_a_command_of_several_lines_are_blocks() {
         term.run("echo )");
         term.run("?? what");
         let request = home.model.next();
-        assert_has(request.latest(), "$ cat <<END\n?? not a question\nEND\n?? not a question\n</command>");
-        assert_has(request.latest(), shell.pick("$ echo )\nbash: syntax error", "$ echo )\nzsh: parse error", ""));
+        assert_has(request.latest(), "END\n?? not a question\n</command>");
+        assert_eq!(
+            term.run("case x in\rx) echo \"a\rb\";;\resac").rsplit("esac").next(),
+            Some("\na\nb")
+        );
+        assert_lacks(&term.text(), "not found");
+        assert_has(
+            request.latest(),
+            shell.pick("$ echo )\nbash: syntax error", "$ echo )\nzsh: parse error", ""),
+        );
     }
 }
 
 #[test]
 fn a_long_answer_streams_into_the_scrollback_once() {
     let lines: Vec<_> = (0..90).map(|number| format!("- point {number}\n")).collect();
-    let deltas: Vec<_> = lines.iter().chain(&["\nDone \x1b[2J\x1b]52;c;eA==\x07".into()]).map(|text| json!({"content": text})).collect();
+    let deltas: Vec<_> = lines
+        .iter()
+        .chain(&["\nDone \x1b[2J\x1b]52;c;eA==\x07".into()])
+        .map(|text| json!({"content": text}))
+        .collect();
     let home = Home::new(Shell::Bash, [Answer::chat(&deltas, "stop")]);
     let mut term = home.wrapped();
-    assert_eq!(term.run("?? list"), lines.concat().replace('-', "•") + "\nDone ^[[2J^[]52;c;eA==^G");
+    assert_eq!(
+        term.run("?? list"),
+        lines.concat().replace('-', "•") + "\nDone ^[[2J^[]52;c;eA==^G"
+    );
 }
 
 #[test]
@@ -163,15 +215,27 @@ fn a_failing_provider_costs_one_message() {
     let message = term.run("?? why");
     assert!(message.starts_with("whysh: ") && message.contains("key"), "{message}");
     home.settings("provider = 'ollama'\nmodle = 'x'\n");
-    assert_has(&term.run("?? why").replace('\n', " "), "line 2: there is no setting `modle`; the likely key is `model`");
+    assert_has(
+        &term.run("?? why").replace('\n', " "),
+        "line 2: there is no setting `modle`; the likely key is `model`",
+    );
     assert_eq!(term.run("echo fine"), "fine");
 }
 
 #[test]
 fn a_long_log_is_cut_around_its_error_and_sent_once() {
-    let reads = [("read_output", json!({"id": 2, "search": "UNIT_77 "})), ("read_output", json!({"id": 2, "from_line": 4000}))];
+    let reads = [
+        ("read_output", json!({"id": 2, "search": "UNIT_77 "})),
+        ("read_output", json!({"id": 2, "from_line": 4000})),
+    ];
     let home = Home::new(Shell::Bash, [calls(&reads), Answer::text("One."), Answer::text("Two.")]);
-    let line = |n| if n == 2500 { "pay.c:88: error: 'total' undeclared\n".into() } else { format!("Compiling unit_{n} with the usual flags and a long path\n") };
+    let line = |n| {
+        if n == 2500 {
+            "pay.c:88: error: 'total' undeclared\n".into()
+        } else {
+            format!("Compiling unit_{n} with the usual flags and a long path\n")
+        }
+    };
     home.write("log", &(1..=5000).map(line).collect::<String>());
     let mut term = home.wrapped();
     term.run("cat log; false");
@@ -182,7 +246,8 @@ fn a_long_log_is_cut_around_its_error_and_sent_once() {
     let second = home.model.next().all();
     assert_has(&second, "[lines 1-76 left out]\nCompiling unit_77 with");
     assert_has(&second, "[lines 1-3999 left out]\nCompiling unit_4000 with");
-    term.send("cat log; echo\r").send("?? and now\r").see("Two.");
+    term.send("cat log; echo next\r").see("next\nready>").run("cat log");
+    term.run("?? and now");
     assert_has(home.model.next().latest(), "(the same output as command 2)");
 }
 

@@ -17,8 +17,14 @@ macro_rules! in_each_shell {
 
 mod ask;
 mod cards;
+mod faults;
+mod login;
 // The provider tests use the rest of it.
 #[allow(dead_code)]
 #[path = "../providers/mock.rs"]
 mod mock;
+mod overlay;
+mod plugins;
+mod privacy;
 mod support;
+mod transparency;

@@ -105,7 +105,7 @@ pub fn classify(
         );
         walker.findings.note(Level::High, "hidden character", &reason, &(at..at + c.len_utf8()));
     }
-    let reading = Reading { dialect, interactive: true, comments: true };
+    let reading = Reading { dialect, interactive: facts.expands_history(), comments: true };
     let mut scope = Scope { source: text, reading, pinned: None, live: true, elsewhere: false };
     walker.script(&scope, &Input::Terminal);
     // Unless INTERACTIVE_COMMENTS is set, a zsh prompt runs what follows `#`.

@@ -20,7 +20,8 @@ pub enum Shell {
 
 /// A program that tests/run installs from conda-forge.
 pub fn tool(environment: &str, name: &str) -> String {
-    let cache = std::env::var_os("XDG_CACHE_HOME").map_or(std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    let cache = std::env::var_os("XDG_CACHE_HOME")
+        .map_or(std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
     let path = cache.join("whysh-tests").join(environment).join("bin").join(name);
     assert!(path.exists(), "{} is missing; tests/run installs it", path.display());
     path.to_string_lossy().into_owned()
@@ -62,7 +63,11 @@ impl Shell {
     }
 
     pub fn export(self, name: &str, value: &str) -> String {
-        if self.is_fish() { format!("set -gx {name} {value}") } else { format!("export {name}={value}") }
+        if self.is_fish() {
+            format!("set -gx {name} {value}")
+        } else {
+            format!("export {name}={value}")
+        }
     }
 }
 
@@ -88,16 +93,26 @@ impl Home {
             ("WHYSH_MODEL", "scripted"),
             ("WHYSH_BASE_URL", &model.url),
         ];
-        let environment = environment.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let environment =
+            environment.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
         let home = Self { shell, model, environment, folder };
         home.write(".bashrc", &format!("PS1='{PROMPT} '\n"));
         home.write(".bash_profile", ". ~/.bashrc\n");
         home.write(".zshenv", "skip_global_compinit=1\n");
-        home.write(".zshrc", &format!("PS1='{PROMPT} '\nbindkey -e\nHISTFILE=~/.zsh_history SAVEHIST=100 HISTSIZE=100\n"));
-        let fish = format!("set fish_greeting\nset fish_autosuggestion_enabled 0\nfunction fish_prompt; printf '{PROMPT} '; end\n");
+        home.write(
+            ".zshrc",
+            &format!(
+                "PS1='{PROMPT} '\nbindkey -e\nHISTFILE=~/.zsh_history SAVEHIST=100 HISTSIZE=100\n"
+            ),
+        );
+        let fish = format!(
+            "set fish_greeting\nset fish_autosuggestion_enabled 0\nfunction fish_prompt; printf '{PROMPT} '; end\n"
+        );
         home.write(".config/fish/config.fish", &fish);
         // Without these folders fish starts to make completions from every manual page.
-        for empty in ["tmp", ".local/share/fish/generated_completions", ".cache/fish/generated_completions"] {
+        for empty in
+            ["tmp", ".local/share/fish/generated_completions", ".cache/fish/generated_completions"]
+        {
             fs::create_dir_all(home.path(empty)).unwrap();
         }
         home
@@ -146,6 +161,11 @@ impl Home {
 
     pub fn audit(&self) -> Vec<serde_json::Value> {
         serde_json::from_str(&self.whysh(&["audit", "--json"])).unwrap()
+    }
+
+    pub fn session_folders(&self) -> Vec<PathBuf> {
+        let all = self.path("tmp").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        all.filter(|path| path.to_string_lossy().contains("whysh-session")).collect()
     }
 
     pub fn wrapped(&self) -> Term {

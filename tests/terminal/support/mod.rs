@@ -1,6 +1,7 @@
 //! Scratch homes, terminals and scripted answers.
 
 mod home;
+mod sshd;
 mod term;
 mod tmux;
 
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 pub use home::{Home, PROMPT, Shell, WHYSH, tool};
 use serde_json::{Value, json};
+pub use sshd::Sshd;
 pub use term::Term;
 pub use tmux::Tmux;
 
@@ -20,11 +22,16 @@ pub fn calls(calls: &[(&str, Value)]) -> Answer {
         let function = json!({"name": name, "arguments": arguments.to_string()});
         json!({"index": index, "id": whysh::store::fresh_id(), "function": function})
     };
-    Answer::chat(&[json!({"tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>()})], "tool_calls")
+    Answer::chat(
+        &[json!({"tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>()})],
+        "tool_calls",
+    )
 }
 
 pub fn propose_all(commands: &[&str]) -> Answer {
-    let call = |command: &&str| ("run_command", json!({"command": command, "reason": "To see.", "risk": "read-only"}));
+    let call = |command: &&str| {
+        ("run_command", json!({"command": command, "reason": "To see.", "risk": "read-only"}))
+    };
     calls(&commands.iter().map(call).collect::<Vec<_>>())
 }
 
@@ -67,9 +74,15 @@ pub fn eventually(mut check: impl FnMut() -> Result<(), String>) {
     }
 }
 
+pub fn is_alive(pid: i32) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
 /// A made-up value in the shape of a GitHub token.
 pub fn token(seed: u8) -> String {
     let letters = b"aB3dE5gH7jK9mN1pQ2sT4vW6yZ8";
-    let letter = |at: usize| char::from(letters[(at * at + at * 7 + usize::from(seed) * (at + 1)) % letters.len()]);
+    let letter = |at: usize| {
+        char::from(letters[(at * at + at * 7 + usize::from(seed) * (at + 1)) % letters.len()])
+    };
     format!("ghp_{}", (0..36).map(letter).collect::<String>())
 }

@@ -19,7 +19,8 @@ use whysh::capture::{Emulator, Size};
 
 use super::{DEADLINE, PROMPT};
 
-const REPLIES: [(&[u8], &str); 3] = [(b"\x1b[c", "\x1b[?62;22c"), (b"\x1b[0c", "\x1b[?62;22c"), (b"\x1b[6n", "\x1b[1;1R")];
+const REPLIES: [(&[u8], &str); 3] =
+    [(b"\x1b[c", "\x1b[?62;22c"), (b"\x1b[0c", "\x1b[?62;22c"), (b"\x1b[6n", "\x1b[1;1R")];
 
 pub struct Term {
     master: File,
@@ -34,17 +35,32 @@ pub struct Term {
 
 impl Term {
     pub fn start(mut command: Command) -> Self {
-        let master = nix::pty::posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC).unwrap();
+        let master =
+            nix::pty::posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC).unwrap();
         nix::pty::grantpt(&master).and(nix::pty::unlockpt(&master)).unwrap();
-        let slave = File::options().read(true).write(true).open(nix::pty::ptsname_r(&master).unwrap()).unwrap();
+        let slave = File::options()
+            .read(true)
+            .write(true)
+            .open(nix::pty::ptsname_r(&master).unwrap())
+            .unwrap();
         let master = File::from(master.as_fd().try_clone_to_owned().unwrap());
         fcntl(&master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).unwrap();
         set_size(&master, [30, 100, 0, 0]);
         let (modes_at_start, fd) = (tcgetattr(&slave).unwrap(), slave.as_raw_fd());
         // SAFETY: login_tty makes only system calls, on a descriptor that is open in the child.
         unsafe { command.pre_exec(move || Ok(_ = libc::login_tty(fd))) };
-        let (child, emulator) = (command.spawn().unwrap(), Emulator::new(Size::new(30, 100), 10_000));
-        Self { master, slave, child, emulator, unsent: Vec::new(), raw: Vec::new(), answers_queries: true, modes_at_start }
+        let (child, emulator) =
+            (command.spawn().unwrap(), Emulator::new(Size::new(30, 100), 20_000));
+        Self {
+            master,
+            slave,
+            child,
+            emulator,
+            unsent: Vec::new(),
+            raw: Vec::new(),
+            answers_queries: true,
+            modes_at_start,
+        }
     }
 
     #[track_caller]
@@ -59,6 +75,45 @@ impl Term {
 
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.pid()), signal).unwrap();
+    }
+
+    pub fn children(&self) -> Vec<i32> {
+        let list =
+            std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.pid())).unwrap();
+        list.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
+    }
+
+    /// A number from the process's /proc status.
+    pub fn status_field(&self, name: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        status
+            .split(name)
+            .nth(1)
+            .and_then(|rest| rest.split_whitespace().nth(1)?.parse().ok())
+            .unwrap()
+    }
+
+    pub fn has_sent_all(&self) -> bool {
+        self.unsent.is_empty()
+    }
+
+    /// Reads a flood without keeping it, up to the read that holds `marker`.
+    pub fn discard_until(&mut self, marker: &[u8]) {
+        let (mut buffer, mut recent) = (vec![0; 65536], Vec::new());
+        while memchr::memmem::find(&recent, marker).is_none() {
+            let is_readable =
+                poll(&mut [PollFd::new(self.master.as_fd(), PollFlags::POLLIN)], 30_000u16);
+            assert_eq!(is_readable, Ok(1), "the flood stalled");
+            let length = self.master.read(&mut buffer).unwrap_or(0);
+            recent =
+                [&recent[recent.len().saturating_sub(marker.len())..], &buffer[..length]].concat();
+        }
+        self.emulator.feed(&recent);
+    }
+
+    /// Changes what programs are told of the size, and not the screen.
+    pub fn set_window(&self, size: [u16; 4]) {
+        set_size(&self.master, size);
     }
 
     pub fn modes(&self) -> Termios {
@@ -88,7 +143,11 @@ impl Term {
     }
 
     fn pump(&mut self, milliseconds: u16) -> bool {
-        let events = if self.unsent.is_empty() { PollFlags::POLLIN } else { PollFlags::POLLIN | PollFlags::POLLOUT };
+        let events = if self.unsent.is_empty() {
+            PollFlags::POLLIN
+        } else {
+            PollFlags::POLLIN | PollFlags::POLLOUT
+        };
         let _ = poll(&mut [PollFd::new(self.master.as_fd(), events)], milliseconds);
         let mut buffer = [0; 65536];
         let length = self.master.read(&mut buffer).unwrap_or(0);
@@ -98,7 +157,9 @@ impl Term {
         let mut asked = Vec::new();
         for (query, reply) in REPLIES.iter().filter(|_| self.answers_queries) {
             let from = start.saturating_sub(query.len() - 1);
-            asked.extend(memchr::memmem::find_iter(&self.raw[from..], query).map(|at| (from + at, reply)));
+            asked.extend(
+                memchr::memmem::find_iter(&self.raw[from..], query).map(|at| (from + at, reply)),
+            );
         }
         asked.sort();
         self.unsent.extend(asked.iter().flat_map(|(_, reply)| reply.bytes()));
@@ -110,7 +171,11 @@ impl Term {
     pub fn until(&mut self, what: &str, mut is_met: impl FnMut(&mut Self) -> bool) -> &mut Self {
         let start = Instant::now();
         while !is_met(self) {
-            assert!(start.elapsed() < DEADLINE, "waited for {what}, but the terminal shows:\n{}", self.text().trim_end());
+            assert!(
+                start.elapsed() < DEADLINE,
+                "waited for {what}, but the terminal shows:\n{}",
+                self.last_lines()
+            );
             self.pump(20);
             for _ in 0..64 {
                 if !self.pump(0) {
@@ -123,13 +188,22 @@ impl Term {
 
     fn between(&self, first: i32, last: i32) -> String {
         let term = &self.emulator.term;
-        let text = term.bounds_to_string(Point::new(Line(first), Column(0)), Point::new(Line(last), term.last_column()));
+        let text = term.bounds_to_string(
+            Point::new(Line(first), Column(0)),
+            Point::new(Line(last), term.last_column()),
+        );
         text.split('\n').map(str::trim_end).collect::<Vec<_>>().join("\n")
     }
 
     /// The scrollback and the screen.
     pub fn text(&self) -> String {
         self.between(self.emulator.term.topmost_line().0, self.emulator.term.bottommost_line().0)
+    }
+
+    fn last_lines(&self) -> String {
+        let text = self.text();
+        let lines: Vec<_> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(32)..].join("\n")
     }
 
     pub fn screen(&self) -> String {
@@ -164,17 +238,23 @@ impl Term {
     #[track_caller]
     pub fn see_raw(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         let (bytes, mut from) = (bytes.as_ref(), 0);
-        self.until(&format!("{:?}", String::from_utf8_lossy(&bytes[..bytes.len().min(80)])), |term| {
-            let start = std::mem::replace(&mut from, term.raw.len().saturating_sub(bytes.len()));
-            memchr::memmem::find(&term.raw[start..], bytes).is_some()
-        })
+        self.until(
+            &format!("{:?}", String::from_utf8_lossy(&bytes[..bytes.len().min(80)])),
+            |term| {
+                let start =
+                    std::mem::replace(&mut from, term.raw.len().saturating_sub(bytes.len()));
+                memchr::memmem::find(&term.raw[start..], bytes).is_some()
+            },
+        )
     }
 
     /// Waits for a prompt with `typed` after it.
     #[track_caller]
     pub fn prompt_with(&mut self, typed: &str) -> &mut Self {
         let line = format!("{PROMPT} {typed}");
-        self.until(&format!("the line {line:?}"), |term| term.cursor_line().ends_with(line.trim_end()))
+        self.until(&format!("the line {line:?}"), |term| {
+            term.cursor_line().ends_with(line.trim_end())
+        })
     }
 
     #[track_caller]
@@ -185,10 +265,14 @@ impl Term {
     /// Types a line, waits for the next prompt, and gives what stands between the two.
     #[track_caller]
     pub fn run(&mut self, line: &str) -> String {
-        let row = |term: &Self| term.emulator.term.history_size() as i32 + term.emulator.term.grid().cursor.point.line.0;
+        let row = |term: &Self| {
+            term.emulator.term.history_size() as i32 + term.emulator.term.grid().cursor.point.line.0
+        };
         let first = row(self);
         self.send(format!("{line}\r"));
-        self.until("the next prompt", |term| row(term) > first && term.cursor_line().ends_with(PROMPT));
+        self.until("the next prompt", |term| {
+            row(term) > first && term.cursor_line().ends_with(PROMPT)
+        });
         let scrolled = self.emulator.term.history_size() as i32;
         let text = self.between(first - scrolled, row(self) - scrolled);
         let output = text.split_once('\n').map_or("", |(_, output)| output);
@@ -200,7 +284,9 @@ impl Term {
     pub fn card(&mut self, command: &str) -> &mut Self {
         let shown = format!("$ {command}");
         self.until(&format!("a card for {command:?}"), |term| {
-            term.text().rsplit_once('╭').is_some_and(|(_, card)| card.contains(&shown) && card.contains(" dismiss") && card.contains(" edit"))
+            term.text().rsplit_once('╭').is_some_and(|(_, card)| {
+                card.contains(&shown) && card.contains(" dismiss") && card.contains(" edit")
+            })
         })
     }
 
@@ -214,7 +300,13 @@ impl Term {
 
 fn set_size(master: &File, [ws_row, ws_col, ws_xpixel, ws_ypixel]: [u16; 4]) {
     // SAFETY: the descriptor is open, and the ioctl reads one `winsize`.
-    unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCSWINSZ, &libc::winsize { ws_row, ws_col, ws_xpixel, ws_ypixel }) };
+    unsafe {
+        libc::ioctl(
+            master.as_raw_fd(),
+            libc::TIOCSWINSZ,
+            &libc::winsize { ws_row, ws_col, ws_xpixel, ws_ypixel },
+        )
+    };
 }
 
 impl Drop for Term {
@@ -222,7 +314,9 @@ impl Drop for Term {
         if self.child.try_wait().is_ok_and(|status| status.is_none()) {
             self.signal(Signal::SIGHUP);
             let start = Instant::now();
-            while self.child.try_wait().is_ok_and(|status| status.is_none()) && start.elapsed().as_secs() < 3 {
+            while self.child.try_wait().is_ok_and(|status| status.is_none())
+                && start.elapsed().as_secs() < 3
+            {
                 self.pump(2);
             }
             let _ = self.child.kill().and(self.child.wait());

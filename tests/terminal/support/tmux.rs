@@ -6,10 +6,25 @@ pub struct Tmux<'a>(&'a Home);
 
 impl<'a> Tmux<'a> {
     pub fn start(home: &'a Home, command: &str) -> Self {
-        home.write(".tmux.conf", &(home.read(".tmux.conf") + "set -g status off\nset -g history-limit 100000\nset -s escape-time 0\n"));
+        home.write(
+            ".tmux.conf",
+            &(home.read(".tmux.conf")
+                + "set -g status off\nset -g history-limit 100000\nset -s escape-time 0\n"),
+        );
         let tmux = Self(home);
         let settings = home.path(".tmux.conf");
-        tmux.call(&["-f", settings.to_str().unwrap(), "new-session", "-d", "-x", "90", "-y", "28", "env", command]);
+        tmux.call(&[
+            "-f",
+            settings.to_str().unwrap(),
+            "new-session",
+            "-d",
+            "-x",
+            "90",
+            "-y",
+            "28",
+            "env",
+            command,
+        ]);
         tmux.see(PROMPT);
         tmux
     }
@@ -20,8 +35,13 @@ impl<'a> Tmux<'a> {
 
     #[track_caller]
     pub fn call(&self, arguments: &[&str]) -> String {
-        let output = self.0.command("tmux", &["-u", "-S", &self.socket()]).args(arguments).output().unwrap();
-        assert!(output.status.success(), "tmux {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        let output =
+            self.0.command("tmux", &["-u", "-S", &self.socket()]).args(arguments).output().unwrap();
+        assert!(
+            output.status.success(),
+            "tmux {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
@@ -44,7 +64,11 @@ impl<'a> Tmux<'a> {
 
     #[track_caller]
     pub fn see(&self, text: &str) -> &Self {
-        eventually(|| Some(self.screen()).filter(|screen| !screen.contains(text)).map_or(Ok(()), |screen| Err(format!("no {text:?} in:\n{screen}"))));
+        eventually(|| {
+            Some(self.screen())
+                .filter(|screen| !screen.contains(text))
+                .map_or(Ok(()), |screen| Err(format!("no {text:?} in:\n{screen}")))
+        });
         self
     }
 }
