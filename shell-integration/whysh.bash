@@ -33,7 +33,8 @@ elif builtin shopt -q login_shell; then
     builtin source ~/.profile
   fi
 else
-  if [[ -r /etc/bash.bashrc ]]; then builtin source /etc/bash.bashrc; fi
+  # Only a distribution's own build reads this one.
+  if [[ -r /etc/bash.bashrc && $BASH -ef /bin/bash ]]; then builtin source /etc/bash.bashrc; fi
   if [[ -r ${__whysh_rc:=~/.bashrc} ]]; then builtin source "$__whysh_rc"; fi
 fi
 
@@ -235,3 +236,5 @@ builtin alias '??=#'
 __whysh[start]="\\e]133;whysh=${__whysh[nonce]};C\\a"
 __whysh_install_prompt
 if [[ ${__whysh[aliases]-} ]]; then builtin shopt -s expand_aliases; fi
+# The first command's `$_` is not to be one of ours.
+builtin : ''

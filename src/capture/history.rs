@@ -93,6 +93,10 @@ impl History {
         self.ring.end()
     }
 
+    pub fn size(&self) -> Size {
+        self.sizes[self.sizes.len() - 1].1
+    }
+
     pub fn modes(&self) -> &Modes {
         &self.modes
     }

@@ -39,6 +39,8 @@ pub struct Follower {
     /// When the user last sent the shell a key, and whether that left a line unfinished.
     pub typed: bool,
     pub mid_line: bool,
+    /// The shell's last byte was not the end of a line.
+    is_after_text: bool,
     prompt: Option<Prompt>,
     settled: Instant,
     phase: Phase,
@@ -63,6 +65,7 @@ impl Follower {
             return_to: None,
             typed: false,
             mid_line: false,
+            is_after_text: false,
             prompt: None,
             settled: Instant::now(),
             phase: Phase::Running,
@@ -82,6 +85,11 @@ impl Follower {
         while let Ok(length @ 1..) = self.session.report.read(&mut buffer) {
             self.reports.feed(&buffer[..length]);
         }
+    }
+
+    pub fn pass(&mut self, bytes: &[u8], flow: &mut Flow) {
+        self.is_after_text = !matches!(bytes.last(), Some(b'\n' | b'\r'));
+        flow.push_bytes(bytes);
     }
 
     pub fn observe(&mut self, mark: Mark, flow: &mut Flow) {
@@ -161,7 +169,14 @@ impl Follower {
         if self.phase == Phase::Running {
             self.announce(&format!("D;{status}"), flow);
         }
-        self.phase = Phase::Editing;
+        if prompt.dialect == Dialect::Bash && self.is_after_text {
+            // bash erases the prompt's row to run a key's hook, which would take unfinished output
+            // with it. A row's worth of blanks wraps only if the row has something on it.
+            flow.push_bytes(
+                format!("{:1$}\r\x1b[K", "", usize::from(flow.history.size().columns)).as_bytes(),
+            );
+        }
+        (self.phase, self.is_after_text) = (Phase::Editing, false);
         (self.status.at_prompt, self.status.dialect) = (true, Some(prompt.dialect));
         self.status.directory = directory;
         self.settled = Instant::now() + if self.typed { TYPE_AHEAD_TIME } else { Duration::ZERO };

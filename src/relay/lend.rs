@@ -176,14 +176,8 @@ impl Relay {
             ToWrapper::Undo { bytes, redraw } => {
                 (self.loan.undo, self.loan.redraw) = (bytes, redraw)
             }
-            ToWrapper::Input(bytes) => {
-                self.follower.typed |= !is_lent;
-                if is_lent {
-                    self.to_shell.extend(bytes)
-                } else {
-                    drop(self.loan.held_keys.splice(..0, bytes))
-                }
-            }
+            ToWrapper::Input(bytes) if is_lent => self.to_shell.extend(bytes),
+            ToWrapper::Input(bytes) => self.loan.held_keys.extend(bytes),
             ToWrapper::Release => self.take_back(),
             ToWrapper::Describe if self.follower.status.at_prompt => {
                 self.follower.exchange.describe()

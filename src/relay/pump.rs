@@ -244,7 +244,7 @@ impl Relay {
             }
         };
         self.scanner.scan(&buffer[..length], |piece| match piece {
-            Piece::Bytes(bytes) => self.flow.push_bytes(bytes),
+            Piece::Bytes(bytes) => self.follower.pass(bytes, &mut self.flow),
             Piece::Mark(mark) => self.follower.observe(mark, &mut self.flow),
         });
         true

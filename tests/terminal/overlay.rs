@@ -178,7 +178,12 @@ fn the_hotkey_can_be_changed_doubled_and_encoded() {
     for key in ["\x07", "\x1b[103;5u", "\x1b[27;5;103~"] {
         term.send(key).see(HEADER).send("\x1b").see_no(HEADER);
     }
-    term.send("cat -v\r\x1d\r").see("^]\n^]").send("\x07\x07\r").see("^G\n^G");
+    term.send("echo started; cat -v\r")
+        .see("\nstarted")
+        .send("\x1d\r")
+        .see("^]\n^]")
+        .send("\x07\x07\r")
+        .see("^G\n^G");
 }
 
 #[test]
@@ -205,7 +210,7 @@ fn a_turn_can_be_queued_behind_steered_and_stopped() {
         .send("y")
         .see("Second.");
     assert_eq!(home.model.last().latest().trim(), "queued");
-    term.send("line one\\\rline two\r").see("Ctrl-C stops").send("\x03").see("Stopped.");
+    term.send("line one\\\rline two\r").see("line two\n ▸ Reasoning").send("\x03").see("Stopped.");
     assert_has(home.model.next().latest(), "line one\nline two");
     term.send("\x0f").see("▸ Read-only").send("\x0f\x06hidden").see("hidden thoughts");
 }

@@ -46,7 +46,7 @@ fn a_secret_planted_on_every_way_out_is_found_nowhere() {
         .card("rm -r data");
     term.send(format!("because of {}\r", secrets[6])).see("The model repeats").prompt();
     assert_has(&term.run("?? /secrets"), "github");
-    assert_has(&term.run("?? /sent"), "[REDACTED:provider-key");
+    assert_has(&term.run("?? /sent"), "[REDACTED:$WHYSH_API_KEY");
     term.send("less page\r")
         .see("(END)")
         .send("\x1d")

@@ -225,7 +225,7 @@ fn floods_lose_nothing_and_ctrl_c_stops_them(shell: Shell) {
 
 fn keys_replies_and_text_pass_untouched(shell: Shell) {
     let output =
-        ["構建 🚀".as_bytes(), b"\xff\xfe\xe6", b"\x1b]2;a title\x07\x1b]133;A\x07\x1b]13 end"]
+        ["構建 🚀".as_bytes(), b"\xff\xfe\xe6", b"\x1b]2;a title\x07\x1b]133;A\x07\x1b]13 \x07end"]
             .concat();
     compare(shell, |home, program| {
         std::fs::write(home.path("text"), &output).unwrap();
@@ -237,6 +237,15 @@ fn keys_replies_and_text_pass_untouched(shell: Shell) {
         term.see("1   R").send("\x1b").prompt();
         vec![modes, term.text()]
     });
+}
+
+#[test]
+fn output_without_a_newline_stays_on_the_screen() {
+    let home = Home::new(Shell::Bash, []);
+    let mut term = home.wrapped();
+    term.run("printf unfinished");
+    term.run("printf '\\e[0m'");
+    assert_has(&term.text().replace("  ", ""), "\nunfinishedready> printf '\\e[0m'\nready>");
 }
 
 #[test]
@@ -254,9 +263,9 @@ fn marks_survive_and_stay_private(shell: Shell) {
     let mut term = home.wrapped();
     term.run(&format!("source ~/{}", shell.rc()));
     term.run(shell.pick(
-        "PS1='new ready> '",
-        "PS1='new ready> '",
-        "function fish_prompt; printf 'new ready> '; end",
+        "PS1='ready>  '",
+        "PS1='ready>  '",
+        "function fish_prompt; printf 'ready>  '; end",
     ));
     term.run("mkdir 'a b'; cd 'a b'; false");
     assert_eq!(term.run("?? one"), "One.");
@@ -289,7 +298,7 @@ fn tmux_sees_the_directory_and_the_program(shell: Shell) {
             .filter(|path| !path.ends_with("/place"))
             .map_or(Ok(()), Err)
     });
-    tmux.line("vim -u NONE -c 'nnoremap <C-L> :echo \"vim\" \"got\" \"it\"<CR>' file")
+    tmux.line("vim -u NONE -N -c 'nnoremap <C-L> :echo \"vim\" \"got\" \"it\"<CR>' file")
         .see("\"file\"");
     assert_eq!(
         home.whysh(&["foreground", &tmux.format("#{pane_tty}")]).trim().get(..3),
