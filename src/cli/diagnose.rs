@@ -1,0 +1,34 @@
+//! `whysh diagnose`: the health of this host and of the current Kubernetes context.
+
+use anyhow::ensure;
+
+use super::extract::print;
+use crate::health::{self, Kubectl};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The form of the report
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: Format,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let environment = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect();
+    let kubectl = Kubectl::new(&environment, ".".as_ref());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let report = runtime.block_on(health::diagnose(&kubectl))?;
+    print(&match args.output {
+        Format::Text => report.to_string(),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+    })?;
+    ensure!(report.complete, "the cluster could not be read; check it with `kubectl get pods`");
+    Ok(())
+}

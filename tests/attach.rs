@@ -1,0 +1,170 @@
+//! Each kind of attachment, through the binary, which documents need as their child process.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use flate2::{Compression, write::GzEncoder};
+use whysh::attach::{self, SIZE_LIMIT};
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+fn fixture(name: &str) -> Vec<u8> {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/attach");
+    fs::read(directory.join(name)).unwrap()
+}
+
+/// The text, or the message. Piped input has no name that could give its kind away.
+fn extract(bytes: &[u8]) -> Result<String, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_whysh"));
+    command.arg("extract").env_clear();
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(bytes).unwrap();
+    let output = child.wait_with_output().unwrap();
+    match output.status.code() {
+        Some(0) => Ok(String::from_utf8(output.stdout).unwrap()),
+        Some(1) => Err(String::from_utf8(output.stderr).unwrap()),
+        _ => panic!("{output:?}"),
+    }
+}
+
+#[track_caller]
+fn assert_refused(bytes: &[u8], cause: &str) {
+    let message = extract(bytes).expect_err(cause);
+    assert!(message.contains(cause) && message.lines().count() == 1, "{message}");
+}
+
+fn package(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn reads_documents_saved_by_libreoffice() {
+    for name in ["runbook.docx", "runbook.doc", "runbook.odt", "runbook.pdf", "restricted.pdf"] {
+        let text = extract(&fixture(name)).unwrap();
+        let start = "Failover runbook\nGröße: 5 € & «файл» <ok>\nSet DB_HOST=db-2.internal first";
+        assert!(text.starts_with(start), "{name}: {text}");
+        let middle = "Drain the node\nSee the wiki too\nhost\tport\ndb-2\t5432\n";
+        assert!(text.contains(middle) && text.contains("Ask the on-call"), "{name}: {text}");
+    }
+}
+
+#[test]
+fn every_kind_of_workbook_gives_the_same_tables() {
+    let expected = r#"# Sheet: Hosts
+host,cpus,load,since,note
+db-1,8,0.3,2026-03-14,"says ""hi"", twice"
+wéb-2,,-1.5,2026-03-14T09:26:53,"two
+lines"
+007,4,4,,
+
+# Sheet: R&D
+,12
+"#;
+    for name in ["hosts.xlsx", "hosts.xls", "hosts.ods"] {
+        assert_eq!(extract(&fixture(name)).unwrap(), expected, "{name}");
+    }
+}
+
+#[test]
+fn leaves_out_what_word_does_not_show() {
+    let body = "<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:del><w:delText>old</w:delText>\
+        </w:del><w:ins><w:t>new&#33;</w:t></w:ins><w:instrText>PAGE</w:instrText>\
+        <mc:Choice><w:t> box</w:t></mc:Choice><mc:Fallback><w:t> box</w:t></mc:Fallback></w:p>";
+    assert_eq!(extract(&package(&[("word/document2.xml", body)])).unwrap(), "new! box\n");
+}
+
+#[test]
+fn reads_a_pdf_that_spaces_by_position_in_a_standard_font() {
+    let pdf = "\n%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
+        2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
+        3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R\
+        /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n\
+        4 0 obj<</Length 80>>stream\n\
+        BT /F 12 Tf 50 700 Td [(A)80(WS)-280(con\\256g)]TJ 0 -14 Td 2 Tr (outlined)Tj ET \n\
+        endstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF";
+    assert_eq!(extract(pdf.as_bytes()).unwrap(), "AWS config\noutlined\n");
+}
+
+#[test]
+fn stops_reading_a_sheet_that_repeats_without_end() {
+    let content = r#"<table name="S"><table-row number-rows-repeated="4000000000">
+        <table-cell number-columns-repeated="4000000000"><p>x</p></table-cell></table-row></table>"#;
+    let kind = ("mimetype", "application/vnd.oasis.opendocument.spreadsheet");
+    let text = extract(&package(&[kind, ("META-INF/manifest.xml", ""), ("content.xml", content)]));
+    let text = text.unwrap();
+    assert!(text.ends_with(",x\n") && (1_000_000..=1 << 20).contains(&text.len()));
+}
+
+#[test]
+fn reads_text_and_rotated_logs() {
+    let log = b"\xef\xbb\xbfone\r\ntwo\r\n";
+    assert_eq!(extract(log).unwrap(), "one\ntwo\n");
+    assert_eq!(extract(&gzip(log)).unwrap(), "one\ntwo\n");
+}
+
+#[test]
+fn names_why_a_file_has_no_text() {
+    for ending in ["pdf", "docx", "doc", "odt", "xlsx", "xls", "ods"] {
+        assert_refused(&fixture(&format!("locked.{ending}")), "is encrypted");
+    }
+    assert_refused(&fixture("scanned.pdf"), "is scanned");
+    assert_refused(b"\x7fELF\x02\x01\x01", "binary");
+    assert_refused(b"\x89PNG\r\n\x1a\n", "image");
+    assert_refused(b"{\\rtf1 pass}", "format");
+    assert_refused(&package(&[("notes.txt", "hi")]), "archive");
+    assert_refused(&gzip(&fixture("hosts.ods")), "archive");
+    assert_refused(&package(&[("word/document.xml", "<w:p/>")]), "no text");
+}
+
+#[test]
+fn a_download_that_broke_off_is_corrupt() {
+    for name in "runbook.pdf runbook.docx runbook.doc hosts.xlsx hosts.xls hosts.ods".split(' ') {
+        let bytes = fixture(name);
+        assert_refused(&bytes[..bytes.len() / 3], "is corrupt");
+    }
+}
+
+#[tokio::test]
+async fn reads_a_file_up_to_the_size_limit() {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("big.pdf");
+    fs::write(&path, "fifteen letters\n".repeat(SIZE_LIMIT as usize / 16)).unwrap();
+    let attachment = attach::read_file(&path).await.unwrap();
+    assert_eq!((attachment.bytes, attachment.more), (SIZE_LIMIT, true));
+    assert_eq!(attachment.text.len(), 1 << 20);
+
+    fs::File::options().append(true).open(&path).unwrap().write_all(b"!").unwrap();
+    let piped = attach::read_bytes("piped", fs::read(&path).unwrap()).await;
+    for refusal in [attach::read_file(&path).await, piped] {
+        assert!(refusal.unwrap_err().to_string().contains("limit of 25 MB"));
+    }
+}
+
+#[tokio::test]
+async fn refuses_what_is_not_a_regular_file() {
+    let scratch = tempfile::tempdir().unwrap();
+    let fifo = scratch.path().join("fifo");
+    nix::unistd::mkfifo(&fifo, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    for (path, cause) in [
+        (scratch.path(), "is a directory"),
+        (&fifo, "is a named pipe"),
+        (Path::new("/dev/zero"), "is a device"),
+        (&scratch.path().join("no\x1b[2Jne"), "no [2Jne does not exist"),
+    ] {
+        let message = attach::read_file(path).await.unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
