@@ -86,16 +86,47 @@ fn leaves_out_what_word_does_not_show() {
     assert_eq!(extract(&package(&[("word/document2.xml", body)])).unwrap(), "new! box\n");
 }
 
-#[test]
-fn reads_a_pdf_that_spaces_by_position_in_a_standard_font() {
-    let pdf = "\n%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
+/// One page that draws `content` with `font` as /F. It has no index, so the parser must rebuild one.
+fn pdf(font: &str, content: &str, more_of_page: &str) -> Vec<u8> {
+    let stream = |id, keys: &str, data: &str| {
+        format!("{id} 0 obj<<{keys}/Length {}>>stream\n{data}\nendstream endobj\n", data.len())
+    };
+    let content = stream(4, "", content);
+    let form = stream(5, "/Subtype/Form/Matrix[1 0 0 1 0 -50]", "BT /F 9 Tf (in a form)Tj ET");
+    let endless = stream(6, "/Subtype/Form", "/Endless Do");
+    let file = format!(
+        "\n%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
         2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
-        3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R\
-        /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n\
-        4 0 obj<</Length 80>>stream\n\
-        BT /F 12 Tf 50 700 Td [(A)80(WS)-280(con\\256g)]TJ 0 -14 Td 2 Tr (outlined)Tj ET \n\
-        endstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF";
-    assert_eq!(extract(pdf.as_bytes()).unwrap(), "AWS config\noutlined\n");
+        3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R{more_of_page}\
+        /Resources<</Font<</F<<{font}>>>>/XObject<</Form 5 0 R/Endless 6 0 R>>>>>>endobj\n\
+        {content}{form}{endless}trailer<</Root 1 0 R>>\n%%EOF"
+    );
+    file.into_bytes()
+}
+
+#[test]
+fn finds_words_and_lines_in_a_pdf_by_position() {
+    for (content, expected) in [
+        (r"[(A)80(WS)-280(con\256g)]TJ 0 -14 TD (two)Tj (three)'", "AWS config\ntwo\nthree\n"),
+        ("(Will)Tj 16.1 0 Td (ing)Tj 99 0 Td (cell)Tj", "Willing\tcell\n"),
+        ("0 1 -1 0 0 0 Tm [(turned)-300(over)]TJ", "turned over\n"),
+        ("(a)Tj ET /Endless Do /Form Do", "a\nin a form\n"),
+    ] {
+        let pdf = pdf("/BaseFont/Helvetica", &format!("BT /F 10 Tf {content}"), "");
+        assert_eq!(extract(&pdf).unwrap(), expected);
+    }
+    let field = "/Annots[<</Rect[9 9 99 99]/AP<</N 5 0 R>>>>]";
+    assert_eq!(extract(&pdf("/BaseFont/Courier", "", field)).unwrap(), "in a form\n");
+}
+
+#[test]
+fn maps_the_fonts_of_a_pdf_to_text_or_says_that_it_cannot() {
+    let show = |font, codes| pdf(font, &format!("BT /F 10 Tf <{codes}>Tj ET"), "");
+    let renamed = "/Encoding<</BaseEncoding/MacRomanEncoding/Differences[1/Euro/underscore]>>";
+    assert_eq!(extract(&show(renamed, "01028a")).unwrap(), "€_ä\n");
+    let japanese = "/Encoding/90ms-RKSJ-H/DescendantFonts[<</CIDSystemInfo<</Ordering(Japan1)>>>>]";
+    assert_eq!(extract(&show(japanese, "93fa967b41")).unwrap(), "日本A\n");
+    assert_refused(&show("/Encoding/Identity-H/DescendantFonts[<<>>]", "00240025"), "fonts");
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
 /// A run of zeros counts once, since a crash leaves one in a log.
 fn looks_binary(text: &str) -> bool {
     let (mut all, mut controls, mut previous) = (0, 0, b' ');
-    for byte in text.bytes().take(SAMPLE) {
+    for byte in text.bytes() {
         if (previous, byte) != (0, 0) {
             all += 1;
             controls += usize::from(matches!(byte, 0..=6 | 0x0e..=0x1a | 0x1c..=0x1f));
@@ -87,7 +87,8 @@ fn with_plain_line_ends(mut text: Cow<str>) -> String {
         let mut joined = String::new();
         for piece in text.split('\0').filter(|piece| !piece.is_empty()) {
             // Zeros part records, but single letters between them are appended UTF-16.
-            if piece.len() > 1 && !joined.is_empty() && !joined.ends_with('\n') {
+            let is_parted = joined.ends_with('\n') || piece.starts_with(['\r', '\n']);
+            if piece.len() > 1 && !joined.is_empty() && !is_parted {
                 joined.push('\n');
             }
             joined.push_str(piece);
@@ -136,8 +137,9 @@ mod tests {
     #[test]
     fn damage_in_a_log_stays_local() {
         assert_eq!(text(b"\xe2\x9c\x93 up\n\xff down\n"), "✓ up\n\u{fffd} down\n");
-        assert_eq!(text(b"\0\0\0\0before\0\0\0\0after\n"), "before\nafter\n");
         let start = "a line of UTF-8\n".repeat(20);
+        let holes = format!("\0\0\0\0{start}before\0\0\0\0after\0\n");
+        assert_eq!(text(holes.as_bytes()), format!("{start}before\nafter\n"));
         assert_eq!(text(format!("{start}k\0=\0v\0\r\0\n\0").as_bytes()), start + "k=v\n");
     }
 
