@@ -5,9 +5,11 @@
 pub mod agent;
 pub mod approval;
 pub mod assistant;
+pub mod attach;
 pub mod capture;
 pub mod cli;
 pub mod config;
+pub mod health;
 pub mod link;
 pub mod provider;
 pub mod redact;

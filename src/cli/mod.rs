@@ -4,6 +4,8 @@ mod ask;
 mod audit;
 mod chat;
 mod classify;
+mod diagnose;
+mod extract;
 mod foreground;
 mod local;
 mod plain;
@@ -54,6 +56,8 @@ enum Command {
     Classify(classify::Args),
     /// Copy a file or standard input to standard output, without its secrets
     Redact(redact::Args),
+    /// Check the health of this host and of the current Kubernetes context
+    Diagnose(diagnose::Args),
     /// List, export, rename or delete saved conversations
     Sessions(sessions::Args),
     /// Show the record of approvals
@@ -68,6 +72,8 @@ enum Command {
     Assistant { flags: String },
     #[command(hide = true)]
     LocalServer(local::Args),
+    #[command(hide = true)]
+    Extract(extract::Args),
 }
 
 /// Gives the exit status.
@@ -116,6 +122,8 @@ fn subcommand(own_name: &OsString, arguments: Vec<OsString>) -> anyhow::Result<i
         Some(Command::Classify(args)) => classify::run(args, &load_classifier()?),
         Some(Command::Redact(args)) => redact::run(args, &Settings::load()?.redact),
         Some(Command::Sessions(args)) => sessions::run(args),
+        Some(Command::Diagnose(args)) => diagnose::run(args),
+        Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Audit(args)) => audit::run(args),
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Foreground(args)) => foreground::run(args),
