@@ -278,7 +278,7 @@ async fn describes_other_kinds(kubectl: &Kubectl) {
     assert_holds(&describe("node/lost").await, &["NodeStatusUnknown", "Metrics\nNot available"]);
 
     let secret = describe("secret/db").await;
-    assert_holds(&secret, &["phrase: <removed>", "unset: \"\"", "release-name: shop"]);
+    assert_holds(&secret, &["phrase: <removed>", "unset: ''", "release-name: shop"]);
     assert!(!secret.contains("plum") && !secret.contains("cGx1bS10cmVl"), "{secret}");
 
     let missing = kubectl.describe("pod/huge").await.unwrap_err();

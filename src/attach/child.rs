@@ -41,7 +41,7 @@ async fn supervise(mut command: Command, bytes: &[u8], time_limit: Duration) -> 
     let exchange = async { tokio::join!(feed, child.wait_with_output()).1 };
     let output = tokio::time::timeout(time_limit, exchange).await.or(Err(Cause::TooSlow))??;
     postcard::from_bytes(&output.stdout).unwrap_or_else(|_| {
-        // A failed allocation aborts, and so does a stack overflow.
+        // A failed allocation aborts; the kernel's own defence kills.
         Err(match output.status.signal().map(Signal::try_from) {
             Some(Ok(Signal::SIGABRT | Signal::SIGKILL)) => Cause::TooComplex,
             _ => Cause::Corrupt,

@@ -1,6 +1,6 @@
 //! `whysh extract`, hidden: the text of an attachment before redaction.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -20,27 +20,19 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.child {
         return Ok(attach::serve()?);
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let attachment = match args.file {
-        Some(path) => runtime.block_on(attach::read_file(&path))?,
-        None => {
-            let mut bytes = Vec::new();
-            let mut input = io::stdin().take(attach::SIZE_LIMIT + 1);
-            input.read_to_end(&mut bytes).context("cannot read standard input")?;
-            runtime.block_on(attach::read_bytes("Standard input", bytes))?
+    super::block_on(async {
+        let attachment = match args.file {
+            Some(path) => attach::read_file(&path).await?,
+            None => {
+                let mut bytes = Vec::new();
+                let mut input = io::stdin().take(attach::SIZE_LIMIT + 1);
+                input.read_to_end(&mut bytes).context("cannot read standard input")?;
+                attach::read_bytes("Standard input", bytes).await?
+            }
+        };
+        if attachment.more {
+            eprintln!("Only the start is shown, of {} bytes in all.", attachment.bytes);
         }
-    };
-    if attachment.more {
-        eprintln!("Only the start is shown, of {} bytes in all.", attachment.bytes);
-    }
-    print(&attachment.text)
-}
-
-/// A reader that has gone, as after `| head`, is no failure.
-pub(super) fn print(text: &str) -> anyhow::Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
+        Ok(io::stdout().write_all(attachment.text.as_bytes())?)
+    })
 }

@@ -10,6 +10,7 @@ use sysinfo::{DiskRefreshKind, Disks, System};
 use super::program::Environment;
 use super::report::Part;
 use super::{Error, Finding, Severity};
+use crate::text::size;
 
 /// Where a warning begins, and where it turns critical.
 const FULL_PERCENT: [f64; 2] = [90.0, 97.0];
@@ -138,19 +139,12 @@ fn disks() -> Vec<Disk> {
     disks.collect()
 }
 
-fn size(bytes: u64) -> String {
-    match bytes {
-        ..0x4000_0000 => format!("{} MiB", bytes >> 20),
-        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn findings(free_gib: u64, inodes: Usage, load: f64) -> Vec<String> {
-        let usage = Usage { free: free_gib << 30, total: 100 << 30 };
+    fn findings(free_gb: u64, inodes: Usage, load: f64) -> Vec<String> {
+        let usage = Usage { free: free_gb * 1_000_000_000, total: 100_000_000_000 };
         let disks = vec![Disk { mount: "/var".into(), space: usage, inodes }];
         let findings = Host { disks, memory: usage, cpus: 4, load }.findings();
         findings
@@ -167,9 +161,9 @@ mod tests {
     #[test]
     fn reports_what_runs_short() {
         let expected = [
-            "Warning /var Disk 92% used, 8.0 GiB free of 100.0 GiB",
+            "Warning /var Disk 92% used, 8.0 GB free of 100.0 GB",
             "Critical /var Inodes 100% used, 0 free",
-            "Warning memory 92% used, 8.0 GiB free of 100.0 GiB",
+            "Warning memory 92% used, 8.0 GB free of 100.0 GB",
             "Critical load 20.0 over five minutes, on 4 CPUs",
         ];
         assert_eq!(findings(8, Usage { free: 0, total: 1000 }, 20.0), expected);

@@ -45,8 +45,6 @@ pub struct Known {
     positions: HashMap<Identity, usize>,
     /// Each leads to a value and one of its forms.
     needles: Needles<(usize, usize)>,
-    /// Goes up with each value that is added.
-    pub revision: u64,
 }
 
 impl Known {
@@ -62,7 +60,6 @@ impl Known {
                 self.forget_oldest();
             }
             self.index(Value { identity, kind, origin, forms: forms(head(text, LONGEST)) });
-            self.revision += 1;
         }
     }
 
@@ -79,7 +76,7 @@ impl Known {
     }
 
     fn forget_oldest(&mut self) {
-        let old = std::mem::replace(self, Self { revision: self.revision, ..Self::default() });
+        let old = std::mem::take(self);
         let (told, found): (Vec<_>, _) =
             old.values.into_iter().partition(|value| value.origin == Origin::Told);
         for (values, kept) in [(told, CAPACITY), (found, CAPACITY / 2)] {
@@ -93,10 +90,16 @@ impl Known {
         self.positions.get(&identity).map(|&position| &*self.values[position].kind)
     }
 
+    /// The secrets that the line already has must be in order.
     pub fn find(&self, line: &mut Line) {
         if !self.values.is_empty() {
+            let marked = line.secrets.len();
             self.needles.find(line.text, |at, &(value, form)| {
-                if !line.is_covered(at) && line.text.is_char_boundary(at) {
+                // Thousands of tokens may share a start; one that is already marked needs no comparing.
+                let next = line.secrets[..marked]
+                    .partition_point(|secret| secret.range.end < at + TELLING_START);
+                let is_marked = next < marked && line.secrets[next].range.start <= at;
+                if !is_marked && !line.is_covered(at) && line.text.is_char_boundary(at) {
                     self.values[value].confirm(form, at, line);
                 }
             });
