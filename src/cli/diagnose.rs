@@ -1,8 +1,9 @@
 //! `whysh diagnose`: the health of this host and of the current Kubernetes context.
 
+use std::io::{self, Write};
+
 use anyhow::ensure;
 
-use super::extract::print;
 use crate::health::{self, Kubectl};
 
 #[derive(clap::Args)]
@@ -23,12 +24,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect();
     let kubectl = Kubectl::new(&environment, ".".as_ref());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let report = runtime.block_on(health::diagnose(&kubectl))?;
-    print(&match args.output {
-        Format::Text => report.to_string(),
-        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
-    })?;
-    ensure!(report.complete, "the cluster could not be read; check it with `kubectl get pods`");
-    Ok(())
+    super::block_on(async {
+        let report = health::diagnose(&kubectl).await?;
+        match args.output {
+            Format::Text => write!(io::stdout(), "{report}")?,
+            Format::Json => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&report)?)?,
+        }
+        ensure!(report.complete, "the cluster could not be read; check it with `kubectl get pods`");
+        Ok(())
+    })
 }
