@@ -2,6 +2,7 @@
 //!
 //! The agent draws nothing and touches no terminal. It emits events, some of which wait for an answer.
 
+mod action;
 mod builtin;
 mod compact;
 mod context;

@@ -74,12 +74,7 @@ impl Agent {
         loop {
             let card = self.rate(proposal.clone()).await?;
             if let Some((decision, advice)) = self.turn_away(&card) {
-                let state = StepState::Closed(decision.into());
-                self.emit(Event::Entry(Entry::Step(Box::new(Step {
-                    state,
-                    ..Step::new(card.clone())
-                }))));
-                self.close(&card, decision).await;
+                self.refuse(&card, decision).await;
                 return Ok((Redacted::literal(advice), Next::Reply));
             }
             let decision = self.request(|reply| Event::Decide(Box::new(card.clone()), reply)).await;
@@ -160,7 +155,14 @@ impl Agent {
         self.conversation.unsaved.push(step);
     }
 
-    async fn close(&mut self, card: &Card, decision: &'static str) {
+    /// Shows and records a card that the user is not asked about.
+    pub(super) async fn refuse(&mut self, card: &Card, decision: &'static str) {
+        let state = StepState::Closed(decision.into());
+        self.emit(Event::Entry(Entry::Step(Box::new(Step { state, ..Step::new(card.clone()) }))));
+        self.close(card, decision).await;
+    }
+
+    pub(super) async fn close(&mut self, card: &Card, decision: &'static str) {
         let record = self.audit_record(card, decision, None);
         self.keep_step(card, &record);
         self.emit(Event::Step(StepState::Closed(decision.into())));
@@ -169,9 +171,12 @@ impl Agent {
         }
     }
 
-    /// `None` if the shell had moved on, so that the command must be rated again.
-    async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
-        let mut record = self.audit_record(card, approved.how(), approved.justification());
+    pub(super) async fn record_approval(
+        &mut self,
+        card: &Card,
+        approved: &Approved,
+    ) -> AuditRecord<Redacted> {
+        let record = self.audit_record(card, approved.how(), approved.justification());
         let mut approval = [approved.how()]
             .into_iter()
             .chain(approved.justification())
@@ -182,6 +187,12 @@ impl Agent {
         }
         self.keep_step(card, &record);
         self.emit(Event::Step(StepState::Running { approval }));
+        record
+    }
+
+    /// `None` if the shell had moved on, so that the command must be rated again.
+    async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
+        let mut record = self.record_approval(card, &approved).await;
         let (reply, ended) = tokio::sync::oneshot::channel();
         self.emit(Event::Run(approved, reply));
         // A task of its own, so that the end is recorded even if the turn is stopped first.

@@ -1,6 +1,6 @@
 //! A proposal with its rating. The tier is the highest of the rules', the policy's and the model's.
 
-use super::Target;
+use super::{Action, Target};
 use crate::config::Policy;
 use crate::redact::has_placeholder;
 use crate::risk::{Reason, Tier, Verdict};
@@ -46,6 +46,8 @@ pub struct Card {
     pub forbidden: bool,
     /// The state of the shell that it was rated for; `None` if the shell was busy.
     pub generation: Option<u64>,
+    /// Present if it is not a command for the shell.
+    pub action: Option<Action>,
 }
 
 impl Card {
@@ -123,6 +125,7 @@ impl Card {
             obstacle,
             forbidden,
             generation: None,
+            action: None,
         }
     }
 

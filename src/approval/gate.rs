@@ -100,7 +100,9 @@ impl Gate {
         let is_plain =
             card.proposal.origin == Origin::Model && !verdict.privileged && !verdict.remote;
         let how = match (self.mode, card.tier()) {
-            _ if !is_plain || self.has_reached_step_limit() => return None,
+            _ if !is_plain || card.action.is_some() || self.has_reached_step_limit() => {
+                return None;
+            }
             (Mode::Autopilot, Tier::ReadOnly) => "autopilot",
             (Mode::Autopilot, Tier::Low) if verdict.routine => "autopilot",
             (Mode::Interactive, Tier::ReadOnly) if self.runs_read_only => "auto-run",
@@ -117,9 +119,8 @@ impl Gate {
             (Tier::High, '\r') if is_justified => {
                 Approved::new(card, "approved", Some(justification))
             }
-            (Tier::ReadOnly | Tier::Low, 'y') | (Tier::ReadOnly, 'a') => {
-                Approved::new(card, "approved", None)
-            }
+            (Tier::ReadOnly | Tier::Low, 'y') => Approved::new(card, "approved", None),
+            (Tier::ReadOnly, 'a') if card.action.is_none() => Approved::new(card, "approved", None),
             _ => None,
         }?;
         self.runs_read_only |= press.key() == 'a';

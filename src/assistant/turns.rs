@@ -239,9 +239,9 @@ impl Assistant {
     /// Rates a waiting card again if the shell has moved on, or runs it if a standing approval
     /// covers it. Nothing runs unasked while neither view is showing.
     pub(super) fn review_card(&mut self) {
-        let Some((keys, _)) =
-            self.card.as_ref().filter(|(keys, _)| self.lent.is_some() && !keys.is_editing())
-        else {
+        let Some((keys, _)) = self.card.as_ref().filter(|(keys, _)| {
+            self.lent.is_some() && !keys.is_editing() && keys.card.action.is_none()
+        }) else {
             return;
         };
         let decision = {

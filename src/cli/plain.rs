@@ -161,5 +161,6 @@ fn describe(card: &Card) -> String {
         .filter(|it| !it.is_empty())
         .map(|it| format!("  {it}\n"))
         .collect();
-    format!("Proposed, not run ({}):\n$ {}\n{details}", card.tier().badge(), card.command())
+    let lead = card.action.as_ref().map_or("$ ".into(), |action| format!("{}: ", action.label));
+    format!("Proposed, not run ({}):\n{lead}{}\n{details}", card.tier().badge(), card.command())
 }

@@ -88,8 +88,9 @@ impl CardKeys {
         self.pending = None;
         match press.key() {
             'n' => return Some(Decision::Dismiss),
+            'e' | 'i' if self.card.action.is_some() => {}
             'e' => self.editor = Some(Field::new(self.card.command())),
-            _ if !shell.at_prompt => {}
+            _ if self.waits_for_shell(shell) => {}
             'i' if self.card.obstacle.is_none() => return Some(Decision::Insert),
             _ => {
                 return gate
@@ -98,6 +99,10 @@ impl CardKeys {
             }
         }
         None
+    }
+
+    fn waits_for_shell(&self, shell: &Status) -> bool {
+        !shell.at_prompt && self.card.action.is_none()
     }
 
     pub fn is_editing(&self) -> bool {
@@ -113,7 +118,7 @@ impl CardKeys {
             indent(lines, &Span::styled(label, theme::STRONG), &Span::raw(" ".repeat(label.len())))
         };
         let edit = (if is_high { "Ctrl-E" } else { "e" }, "edit");
-        let (mut lines, keys) = match (&self.editor, &self.card.obstacle) {
+        let (mut lines, mut keys) = match (&self.editor, &self.card.obstacle) {
             (Some(editor), _) => (
                 field("Edit: ", editor),
                 vec![("Enter", "done"), ("Alt-Enter", "new line"), ("Esc", "back")],
@@ -124,7 +129,7 @@ impl CardKeys {
             (_, Some(obstacle)) => {
                 (layout.text(obstacle, theme::BAD), vec![edit, ("Esc", "dismiss")])
             }
-            _ if !shell.at_prompt => {
+            _ if self.waits_for_shell(shell) => {
                 let why = match shell.dialect {
                     Some(_) => "The shell is busy; this waits for its prompt.",
                     None => "This shell has no integration, so whysh cannot run commands in it.",
@@ -155,6 +160,10 @@ impl CardKeys {
                 )
             }
         };
+        if let Some(action) = &self.card.action {
+            keys.retain(|(_, does)| !["edit", "insert", "always run read-only"].contains(does));
+            keys.iter_mut().filter(|key| key.1 == "run").for_each(|key| key.1 = action.verb);
+        }
         lines.extend(layout.prose(key_hints(&keys)));
         lines
     }

@@ -60,6 +60,7 @@ pub fn folded(step: &Step, layout: Layout) -> Line<'static> {
 fn heading(card: &Card, layout: Layout) -> Line<'static> {
     let mut spans =
         vec![Span::styled(card.tier().badge(), theme::of_tier(card.tier()).patch(theme::STRONG))];
+    spans.extend(card.action.iter().map(|action| Span::raw(format!(" · {}", action.label))));
     if card.proposal.origin != Origin::Model {
         spans.push(Span::styled(format!(" · {}", card.proposal.origin.name()), theme::QUIET));
     }
@@ -72,7 +73,7 @@ fn body(card: &Card, layout: Layout, scene: &Scene) -> Lines {
     };
     let mut lines = indent(
         layout.narrower(2).code(command(card)),
-        &Span::styled("$ ", theme::QUIET),
+        &Span::styled(if card.action.is_some() { "  " } else { "$ " }, theme::QUIET),
         &Span::raw("  "),
     );
     let rows: usize = lines.iter().map(|line| line.width().div_ceil(layout.width.max(1))).sum();
