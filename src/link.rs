@@ -1,10 +1,15 @@
 //! What the wrapper and the assistant say to each other, over a socket pair that only they hold.
 
+use std::time::Duration;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Delta, Size};
 use crate::shell::{Outcome, Reports, Status};
+
+/// How long a command may run before the model is told that it still does.
+pub const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum View {
@@ -24,6 +29,17 @@ pub struct Update {
     pub size: Size,
 }
 
+/// Keys for a program without integration, or none, just to wait for it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Typing {
+    pub keys: Vec<String>,
+    /// The status that the keys were approved for.
+    pub generation: u64,
+    pub line: String,
+    /// How long it may run before the assistant hears that it still does.
+    pub patience: Duration,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum ToAssistant {
     /// Why the assistant before this one ended.
@@ -31,6 +47,8 @@ pub enum ToAssistant {
     Update(Box<Update>),
     /// A `??` line. The terminal is lent, inline.
     Question(String),
+    /// The user is typing `??` at a prompt without integration. The terminal is lent, inline.
+    QuestionBegun,
     /// The terminal is lent for the overlay. The bytes are the key as it was sent.
     Hotkey(Vec<u8>),
     Keys(#[serde(with = "serde_bytes")] Vec<u8>),
@@ -70,6 +88,10 @@ pub enum ToWrapper {
         generation: u64,
         view: View,
     },
+    /// Gives the terminal back and types; it is answered like `Run`.
+    Type(Typing, View),
+    /// Makes the output from this offset on private.
+    Hide(u64),
     /// Puts `text` at the prompt without running it.
     Insert(String),
     SetPaused(bool),

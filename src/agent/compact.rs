@@ -119,6 +119,6 @@ impl Agent {
         conversation.messages.splice(..count, [Message::User(text)]);
         conversation.drop_signed_reasoning();
         conversation.seen.forget_contents();
-        conversation.context_tokens = 0;
+        (conversation.context_tokens, conversation.knows_system) = (0, false);
     }
 }

@@ -30,6 +30,9 @@ pub struct Conversation {
     /// The kind and number of each secret hidden in the latest turn.
     pub secrets: BTreeSet<(String, u32)>,
     pub warned_of_placeholder: bool,
+    /// The model's last word of where it is was of another shell, at some point in this turn.
+    pub has_been_elsewhere: bool,
+    pub knows_system: bool,
     pub context_tokens: u64,
     pub used_tokens: u64,
     /// A summary in the making, with the number of messages that it stands for.

@@ -5,7 +5,8 @@ use std::time::Duration;
 use tokio::sync::oneshot::Sender;
 
 use crate::approval::{Approved, Card, Decision};
-use crate::shell::Outcome;
+use crate::capture::History;
+use crate::shell::{Outcome, Refusal};
 
 pub enum Event {
     Entry(Entry),
@@ -26,13 +27,43 @@ pub enum Event {
     Decide(Box<Card>, Sender<Decision>),
     /// Bring the description of the shell up to date, if it is at a prompt.
     Describe(Sender<()>),
-    /// Answered when the command has ended, with the id of its block.
-    Run(Approved, Sender<(Outcome, Option<u64>)>),
+    Run(Start, Sender<Ended>),
+    /// Make the output from this offset on private.
+    Hide(u64, Sender<()>),
+    /// The labels of what will go with the next question.
+    Attached(Vec<String>),
+    /// Answered with what the user types next.
+    Ask(Sender<String>),
     Insert(String),
+}
+
+pub enum Start {
+    Command(Approved),
+    Keys(Approved),
+    Wait(Duration),
+}
+
+#[derive(Clone, Copy)]
+pub struct Ended {
+    pub outcome: Outcome,
+    pub block: Option<u64>,
+}
+
+impl Ended {
+    pub const SILENT: Self = Self { outcome: Outcome::Refused(Refusal::Silent), block: None };
+
+    /// The exit status and the time taken, if the shell has reported them.
+    pub fn result(self, history: &History) -> Option<(i32, Duration)> {
+        history
+            .result_of(self.block)
+            .filter(|_| matches!(self.outcome, Outcome::Ran { .. } | Outcome::Running))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
+    /// The label of something that went with the question.
+    Attachment(String),
     Question(String),
     Answer {
         text: String,

@@ -3,25 +3,29 @@
 //! The agent draws nothing and touches no terminal. It emits events, some of which wait for an answer.
 
 mod action;
+mod attachments;
 mod builtin;
 mod compact;
 mod context;
 mod conversation;
 mod event;
 mod excerpt;
+mod files;
 mod journal;
+mod run;
 mod sessions;
 mod slash;
 mod step;
+mod system;
 mod tools;
 mod turn;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub use event::{Choice, Entry, Event, Gauge, Step, StepState, Tone};
+pub use event::{Choice, Ended, Entry, Event, Gauge, Start, Step, StepState, Tone};
 pub use slash::{SLASH_COMMANDS, Slash, modes};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use crate::approval::Gate;
 use crate::capture::{HISTORY_BYTES, History, Size};
@@ -36,6 +40,8 @@ pub struct Live {
     pub status: Status,
     pub shell: Rc<Description>,
     pub gate: Gate,
+    /// Signalled whenever the history has changed.
+    pub updated: Rc<Notify>,
 }
 
 impl Live {
@@ -47,6 +53,7 @@ impl Live {
             status: Status { directory, ..Status::default() },
             shell: Rc::new(Description::inherited()),
             gate: Gate::new(settings),
+            updated: Rc::default(),
         }))
     }
 }
@@ -60,6 +67,8 @@ pub struct Agent {
     client: Option<(Rc<Client>, Option<ApiKey>)>,
     conversation: conversation::Conversation,
     journal: journal::Journal,
+    /// What goes with the next question.
+    attached: Vec<attachments::Attached>,
     debug: bool,
 }
 
@@ -79,6 +88,7 @@ impl Agent {
             client: None,
             conversation: conversation::Conversation::default(),
             journal: journal::Journal::default(),
+            attached: Vec::new(),
             debug: false,
         };
         (agent, receiver)

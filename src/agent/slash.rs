@@ -17,6 +17,9 @@ pub enum Slash {
     New,
     Sessions,
     Continue,
+    Attach,
+    Detach,
+    Integrate,
     Sent,
     Preview,
     Secrets,
@@ -30,7 +33,7 @@ pub enum Slash {
 }
 
 /// Each command, its name, its argument and what it does.
-pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 18] = [
+pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 21] = [
     (Slash::Mode, "/mode", "MODE", "interactive, plan or autopilot"),
     (Slash::Model, "/model", "MODEL", "switch model, keeping the conversation"),
     (Slash::Provider, "/provider", "NAME", "switch provider"),
@@ -39,6 +42,14 @@ pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 18] = [
     (Slash::New, "/new", "", "start a new conversation"),
     (Slash::Sessions, "/sessions", "ID", "list, resume, rename, delete or export conversations"),
     (Slash::Continue, "/continue", "", "continue the last conversation on this host"),
+    (Slash::Attach, "/attach", "FILE", "attach a file to the next question; so does @FILE"),
+    (Slash::Detach, "/detach", "", "remove the last attachment"),
+    (
+        Slash::Integrate,
+        "/integrate",
+        "",
+        "turn integration on in a remote bash or zsh; or add `fish`",
+    ),
     (Slash::Sent, "/sent", "", "show the last request, as it was sent"),
     (Slash::Preview, "/preview", "", "show what a question would send, without sending it"),
     (Slash::Secrets, "/secrets", "", "the kinds of secret hidden in the last turn"),
@@ -82,8 +93,12 @@ impl Agent {
             Slash::Model | Slash::Provider | Slash::Profile | Slash::Effort
                 if argument.is_empty() =>
             {
-                let choices: Vec<_> =
-                    self.choices(command).await?.into_iter().map(|choice| choice.value).collect();
+                let choices: Vec<_> = self
+                    .choices(command, "")
+                    .await?
+                    .into_iter()
+                    .map(|choice| choice.value)
+                    .collect();
                 self.note(Tone::Plain, format!("Choose one of: {}", choices.join(", ")));
             }
             Slash::Model | Slash::Provider | Slash::Profile | Slash::Effort => {
@@ -101,6 +116,24 @@ impl Agent {
             }
             Slash::Sessions => self.sessions(argument).await?,
             Slash::Continue => self.continue_last().await?,
+            Slash::Attach if argument.is_empty() => bail!("Give a file after /attach."),
+            Slash::Attach => self.attach_file(argument.trim_matches(['"', '\''])).await?,
+            Slash::Detach => self.detach_last(),
+            Slash::Integrate if !self.live.borrow().status.elsewhere => {
+                bail!("This is for a shell without integration, such as one over ssh.")
+            }
+            Slash::Integrate => {
+                let script = crate::shell::remote_script(
+                    argument.parse().unwrap_or(crate::risk::Dialect::Bash),
+                );
+                let code: Vec<_> =
+                    script.lines().map(str::trim).filter(|line| !line.starts_with('#')).collect();
+                self.propose_built_in(
+                    &code.join("\n"),
+                    "Adds prompt hooks to this shell until it ends; writes no file.",
+                )
+                .await?;
+            }
             Slash::Sent => {
                 let request = self
                     .conversation
@@ -160,8 +193,10 @@ impl Agent {
     pub async fn preview(&mut self, question: &str) -> anyhow::Result<serde_json::Value> {
         let client = self.require_model().await?;
         self.refuse_private_place()?;
-        let message =
-            self.compose(self.full_question(question)?, &mut self.conversation.seen.clone())?;
+        let question = self.full_question(question)?;
+        let attached = self.gather_attachments(question).await?;
+        let extras = self.extras(&attached).await?;
+        let message = self.compose(question, &extras, &mut self.conversation.seen.clone())?;
         let messages = [self.conversation.messages.as_slice(), &[Message::User(message)]].concat();
         Ok(client.preview(&Request {
             system: &self.system_prompt(),
@@ -197,7 +232,7 @@ impl Agent {
     }
 
     /// The possible arguments of a command, for a picker.
-    pub async fn choices(&mut self, command: Slash) -> anyhow::Result<Vec<Choice>> {
+    pub async fn choices(&mut self, command: Slash, stem: &str) -> anyhow::Result<Vec<Choice>> {
         self.refresh()?;
         Ok(match command {
             Slash::Provider => Provider::ALL.map(|provider| plain(provider.name())).into(),
@@ -209,6 +244,7 @@ impl Agent {
                 let models = self.require_model().await?.models().await?;
                 models.iter().map(|model| plain(&model.id)).collect()
             }
+            Slash::Attach => self.attachable(stem).await?,
             Slash::Sessions => super::sessions::list("").await?,
             _ => Vec::new(),
         })

@@ -1,19 +1,17 @@
-//! One proposed command: rate it, show it, record the decision, run it and read what it printed.
+//! One proposed command: rate it, show it, and record the decision.
 
 use std::path::Path;
 
-use super::context::MAIN_BYTES;
 use super::journal::Write;
 use super::tools::Next;
 use super::{Agent, Entry, Event, Step, StepState, Tone};
-use crate::approval::{self, Approved, Card, Decision, Origin, Proposal};
+use crate::approval::{self, Approved, Card, Decision, Origin, Proposal, Target};
 use crate::config::{host_name, load_classifier};
 use crate::redact::{Redacted, has_placeholder};
-use crate::risk::{Dialect, Tier};
-use crate::shell::{Files, Outcome, Refusal, runnable_form};
+use crate::risk::{Dialect, Impact, Tier};
+use crate::shell::{Elsewhere, Files, Status, runnable_form};
 use crate::store::{self, AuditRecord, Record};
 
-const RAW_BYTES: u64 = 768 * 1024;
 const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
     the file that holds the value instead.";
 
@@ -33,27 +31,75 @@ impl Agent {
             let live = self.live.borrow();
             (live.status.clone(), live.shell.clone())
         };
+        if status.elsewhere {
+            return self.rate_elsewhere(proposal, status);
+        }
         let dialect = status
             .dialect
             .or_else(|| shell.variable("SHELL")?.parse().ok())
             .unwrap_or(Dialect::Bash);
         proposal.command = runnable_form(&proposal.command, dialect);
         let files = Files { shell: &shell, directory: Path::new(&status.directory) };
-        let verdict = load_classifier()?.classify(&proposal.command, dialect, &files);
+        let mut verdict = load_classifier()?.classify(&proposal.command, dialect, &files);
+        // What was meant for a shell that has since gone must not run here unasked.
+        verdict.remote |= self.conversation.has_been_elsewhere;
         let targets = approval::targets(&verdict, &files, &host_name());
         let mut card = Card::rate(proposal, verdict, &self.settings.policy, targets);
         if card.tier() == Tier::High {
             card.preview = approval::preview(&card.verdict.impacts, &files).await;
         }
         card.generation = status.at_prompt.then_some(status.generation);
-        if card.command().contains(|c: char| c.is_control() && !"\t\n".contains(c)) {
-            card.obstacle.get_or_insert("It holds control characters; edit them out.".into());
-        } else if status.at_prompt && !status.described {
+        if status.at_prompt && !status.described {
             card.obstacle.get_or_insert(
                 "The shell did not say what its aliases are; start a new one.".into(),
             );
         }
         Ok(card)
+    }
+
+    /// Without integration the shell's kind is unknown too, so the higher of two readings counts.
+    fn rate_elsewhere(&mut self, mut proposal: Proposal, status: Status) -> anyhow::Result<Card> {
+        proposal.command = proposal.command.trim().to_owned();
+        let (classifier, known) =
+            (load_classifier()?, status.remote.as_ref().map(|(dialect, _)| *dialect));
+        let [first, second] = [Dialect::Bash, Dialect::Zsh].map(|guess| {
+            classifier.classify(&proposal.command, known.unwrap_or(guess), &Elsewhere)
+        });
+        let verdict = crate::risk::Verdict {
+            remote: true,
+            ..if second.tier > first.tier { second } else { first }
+        };
+        let mut card =
+            Card::rate(proposal, verdict, &self.settings.policy, self.targets_elsewhere(&status)?);
+        (card.generation, card.line) =
+            (status.is_free().then_some(status.generation), Some(status.line));
+        Ok(card)
+    }
+
+    /// The hosts that the running command and the prompt name, the nearest first, and the way there.
+    pub(super) fn targets_elsewhere(&self, status: &Status) -> anyhow::Result<Vec<Target>> {
+        let verdict = load_classifier()?.classify(&status.command, Dialect::Bash, &Elsewhere);
+        let is_in_name = |c: char| c.is_alphanumeric() || ".-".contains(c);
+        let in_prompt =
+            status.line.split_once('@').and_then(|(_, rest)| rest.split(|c| !is_in_name(c)).next());
+        let named = verdict.impacts.iter().find_map(|impact| {
+            if let Impact::Host(name) = impact { Some(name.as_str()) } else { None }
+        });
+        let live = self.live.borrow();
+        let files = Files { shell: &live.shell, directory: status.directory.as_ref() };
+        let mut targets =
+            approval::targets(&verdict, &files, in_prompt.or(named).unwrap_or(&host_name()));
+        let way =
+            Some(crate::line::one_line(&status.command)).filter(|command| !command.is_empty());
+        targets.push(Target {
+            kind: "through",
+            name: way.unwrap_or("a shell without integration".into()),
+        });
+        Ok(targets)
+    }
+
+    pub(super) async fn hide_output(&mut self, offset: u64) {
+        self.request(|done| Event::Hide(offset, done)).await;
     }
 
     pub(super) async fn propose_built_in(
@@ -100,6 +146,13 @@ impl Agent {
                 Decision::Dismiss => {
                     self.close(&card, "dismissed").await;
                     return Ok((Redacted::literal("Not run: the user dismissed it."), Next::Stop));
+                }
+                Decision::Moved => {
+                    self.close(&card, "not run: its shell has gone").await;
+                    return Ok((
+                        Redacted::literal("Not run: the terminal is no longer at that shell."),
+                        Next::Stop,
+                    ));
                 }
                 Decision::Leave => {
                     return Ok((
@@ -188,51 +241,5 @@ impl Agent {
         self.keep_step(card, &record);
         self.emit(Event::Step(StepState::Running { approval }));
         record
-    }
-
-    /// `None` if the shell had moved on, so that the command must be rated again.
-    async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
-        let mut record = self.record_approval(card, &approved).await;
-        let (reply, ended) = tokio::sync::oneshot::channel();
-        self.emit(Event::Run(approved, reply));
-        // A task of its own, so that the end is recorded even if the turn is stopped first.
-        let (live, journal) = (self.live.clone(), self.journal.clone());
-        let ended = tokio::task::spawn_local(async move {
-            let (outcome, id) = ended.await.unwrap_or((Outcome::Refused(Refusal::Silent), None));
-            match outcome {
-                Outcome::Ran { .. } => {
-                    record.status = live.borrow().history.result_of(id).map(|(status, _)| status)
-                }
-                Outcome::Refused(_) => record.decision.push_literal(", but not run"),
-            }
-            let status = record.status;
-            drop(journal.queue(Write::Audit(record)).write_all());
-            (outcome, id, status)
-        });
-        let (outcome, id, status) = ended.await.ok()?;
-        if let Some(Record::Step { status: kept, .. }) = self.conversation.unsaved.last_mut() {
-            *kept = status;
-        }
-        match outcome {
-            Outcome::Ran { .. } => Some(self.result_of_run(id, status)),
-            Outcome::Refused(why) => {
-                self.note(Tone::Error, format!("Not run: {why}."));
-                (why != Refusal::Stale).then(|| self.redactor.redact(&format!("Not run: {why}.")))
-            }
-        }
-    }
-
-    fn result_of_run(&mut self, id: Option<u64>, status: Option<i32>) -> Redacted {
-        self.learn_variables();
-        let Some(block) = self.blocks().into_iter().find(|block| Some(block.id) == id) else {
-            let status =
-                status.map_or(String::new(), |status| format!(" with exit status {status}"));
-            return self.redactor.redact(&format!("It ran{status}; its output is private."));
-        };
-        let output = self.output_of(&block, RAW_BYTES);
-        let mut seen = std::mem::take(&mut self.conversation.seen);
-        let result = self.describe_block(&block, &output, MAIN_BYTES, &mut seen);
-        self.conversation.seen = seen;
-        result
     }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::bail;
 
+use super::attachments::Attached;
 use super::tools::{self, Next};
 use super::{Agent, Entry, Event, Tone};
 use crate::config::Mode;
@@ -26,15 +27,20 @@ impl Agent {
         }
         self.live.borrow_mut().gate.start_turn();
         self.conversation.secrets.clear();
-        self.conversation.warned_of_placeholder = false;
+        (self.conversation.warned_of_placeholder, self.conversation.has_been_elsewhere) =
+            (false, false);
         self.describe_shell().await;
         let Some(client) = self.connect().await? else { return self.built_in_help(input).await };
         self.refuse_private_place()?;
         self.adopt_summary().await;
         let question = self.full_question(input)?;
+        let attached = self.gather_attachments(question).await?;
         let mut seen = self.conversation.seen.clone();
-        let message = self.compose(question, &mut seen)?;
+        let extras = self.extras(&attached).await?;
+        let message = self.compose(question, &extras, &mut seen)?;
         self.conversation.seen = seen;
+        self.conversation.knows_system |= !self.live.borrow().status.elsewhere;
+        self.show_sent(&attached);
         let text = self.redactor.redact(question);
         self.push_question(text, message);
 
@@ -70,12 +76,23 @@ impl Agent {
         bail!("Stopped after {MOST_REQUESTS} requests. Ask again to go on.")
     }
 
+    /// What goes with a question besides the commands: attachments, and once, the system summary.
+    pub(super) async fn extras(&mut self, attached: &[Attached]) -> anyhow::Result<Redacted> {
+        let is_due = !self.conversation.knows_system && !self.live.borrow().status.elsewhere;
+        let mut extras = if is_due { self.system_summary().await? } else { Redacted::default() };
+        attached.iter().for_each(|it| extras.push(&it.text));
+        Ok(extras)
+    }
+
     /// A bare `??` asks about the last command.
     pub(super) fn full_question<'a>(&self, input: &'a str) -> anyhow::Result<&'a str> {
         if !input.is_empty() {
             return Ok(input);
         }
         let last = self.live.borrow().history.last_block().map(|block| block.id);
+        if self.live.borrow().status.elsewhere && self.live.borrow().history.is_running(last) {
+            return Ok("Explain what just happened, and how to fix it if it failed.");
+        }
         match self
             .blocks()
             .pop()

@@ -43,6 +43,7 @@ impl Card {
             obstacle: None,
             forbidden: false,
             generation: Some(NO_SHELL),
+            line: None,
             action: Some(action),
         }
     }

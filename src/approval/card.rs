@@ -46,6 +46,8 @@ pub struct Card {
     pub forbidden: bool,
     /// The state of the shell that it was rated for; `None` if the shell was busy.
     pub generation: Option<u64>,
+    /// The prompt that it is to be typed at, if that is not the wrapped shell's own.
+    pub line: Option<String>,
     /// Present if it is not a command for the shell.
     pub action: Option<Action>,
 }
@@ -116,6 +118,10 @@ impl Card {
         let hidden = has_placeholder(&proposal.command).then(|| {
             "It holds a placeholder for a secret, so it cannot run as it stands.".to_owned()
         });
+        let has_controls =
+            proposal.command.contains(|c: char| c.is_control() && !"\t\n".contains(c));
+        let hidden =
+            hidden.or(has_controls.then(|| "It holds control characters; edit them out.".into()));
         let (obstacle, forbidden) = (forbidden.clone().or(hidden), forbidden.is_some());
         Self {
             proposal,
@@ -125,6 +131,7 @@ impl Card {
             obstacle,
             forbidden,
             generation: None,
+            line: None,
             action: None,
         }
     }

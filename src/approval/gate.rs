@@ -11,6 +11,7 @@ pub const JUSTIFICATION_LENGTH: usize = 10;
 pub struct Approved {
     text: String,
     generation: u64,
+    line: Option<String>,
     how: &'static str,
     justification: Option<String>,
 }
@@ -19,7 +20,13 @@ impl Approved {
     fn new(card: &Card, how: &'static str, justification: Option<&str>) -> Option<Self> {
         let generation = card.generation.filter(|_| card.obstacle.is_none())?;
         let justification = justification.map(String::from);
-        Some(Self { text: card.command().to_owned(), generation, how, justification })
+        Some(Self {
+            text: card.command().to_owned(),
+            generation,
+            line: card.line.clone(),
+            how,
+            justification,
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -28,6 +35,11 @@ impl Approved {
 
     pub fn generation(&self) -> u64 {
         self.generation
+    }
+
+    /// The prompt that it is to be typed at, if that is not the wrapped shell's own.
+    pub fn line(&self) -> Option<&str> {
+        self.line.as_deref()
     }
 
     /// For the audit log.
@@ -48,6 +60,8 @@ pub enum Decision {
     Dismiss,
     /// The shell has changed, so the rating no longer holds.
     RateAgain,
+    /// The terminal is now at another shell than the card was shown for.
+    Moved,
     /// There is no shell to run it in; it has only been shown.
     Leave,
 }
@@ -120,7 +134,9 @@ impl Gate {
                 Approved::new(card, "approved", Some(justification))
             }
             (Tier::ReadOnly | Tier::Low, 'y') => Approved::new(card, "approved", None),
-            (Tier::ReadOnly, 'a') if card.action.is_none() => Approved::new(card, "approved", None),
+            (Tier::ReadOnly, 'a') if card.action.is_none() && card.line.is_none() => {
+                Approved::new(card, "approved", None)
+            }
             _ => None,
         }?;
         self.runs_read_only |= press.key() == 'a';

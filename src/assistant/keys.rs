@@ -70,6 +70,9 @@ impl Assistant {
             self.stop();
             return self.go_on();
         }
+        if self.typing.is_some() {
+            return self.typing_key(&token.input);
+        }
         for token in self.offer_to_card(token, now) {
             if token.input.bare() == Some(KeyCode::Esc) && self.card.is_some() {
                 self.decide(Decision::Dismiss);
@@ -79,6 +82,29 @@ impl Assistant {
                 view.typed.extend(token.raw);
                 self.turn.iter_mut().for_each(|turn| turn.typed_ahead = true);
             }
+        }
+    }
+
+    fn typing_key(&mut self, input: &Input) {
+        let Some((label, field)) = &mut self.typing else { return };
+        let is_ended = field.is_ended_by(input);
+        if !is_ended {
+            field.edit(input);
+        }
+        let (label, text) = (label.clone(), field.text());
+        let is_abandoned =
+            self.asking.is_none() && !"??".starts_with(&text) && !text.starts_with("??");
+        if input.bare() == Some(KeyCode::Esc)
+            || is_abandoned
+            || self.asking.is_none() && text.is_empty()
+        {
+            self.stop();
+            self.go_on();
+        } else if is_ended && self.asking.is_some() && !text.trim().is_empty() {
+            self.submit(text.trim().to_owned());
+        } else if is_ended && self.asking.is_none() {
+            self.echo_question(&label, &text);
+            self.on_question(&text);
         }
     }
 
@@ -142,14 +168,14 @@ impl Assistant {
                 ));
                 self.give_back();
             }
-            Intent::LoadChoices(Slash::Mode) => {
-                self.panel.set_choices(Slash::Mode, crate::agent::modes())
+            Intent::LoadChoices(Slash::Mode, stem) => {
+                self.panel.set_choices(Slash::Mode, stem, crate::agent::modes())
             }
-            Intent::LoadChoices(command) => {
+            Intent::LoadChoices(command, stem) => {
                 let (agent, reports) = (self.agent.clone(), self.reports.clone());
                 tokio::task::spawn_local(async move {
-                    let _ = reports
-                        .send(Report::Choices(command, agent.lock().await.choices(command).await));
+                    let choices = agent.lock().await.choices(command, &stem).await;
+                    let _ = reports.send(Report::Choices(command, stem, choices));
                 });
             }
         }

@@ -3,6 +3,7 @@
 
 mod clipboard;
 mod keys;
+mod steps;
 mod turns;
 mod views;
 
@@ -18,14 +19,14 @@ use tokio::net::UnixStream;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
-use crate::agent::{Agent, Choice, Entry, Event, Live, Slash, Tone};
+use crate::agent::{Agent, Choice, Ended, Entry, Event, Live, Slash, Tone};
 use crate::approval::Decision;
 use crate::capture::{Screen, Size};
 use crate::config::{ProviderFlags, Settings, Startup};
 use crate::link::{self, ToAssistant, ToWrapper, Update, View};
-use crate::shell::{Description, Outcome, Session};
+use crate::shell::{Description, Session};
 use crate::ui::overlay::Panel;
-use crate::ui::{CardKeys, Decoder, Transcript};
+use crate::ui::{CardKeys, Decoder, Field, Transcript};
 
 const SPINNER_TIME: Duration = Duration::from_millis(100);
 /// Under a flood, the screen behind the panel is drawn no more often than this.
@@ -35,7 +36,7 @@ const BACKDROP_TIME: Duration = Duration::from_millis(33);
 enum Report {
     TurnEnded(anyhow::Result<()>),
     Unsaved(anyhow::Error),
-    Choices(Slash, anyhow::Result<Vec<Choice>>),
+    Choices(Slash, String, anyhow::Result<Vec<Choice>>),
 }
 
 struct Turn {
@@ -48,7 +49,9 @@ struct Turn {
 /// An approved command on its way through the shell.
 struct Run {
     step: Option<usize>,
-    ended: oneshot::Sender<(Outcome, Option<u64>)>,
+    ended: oneshot::Sender<Ended>,
+    /// Where its output starts in the history.
+    offset: u64,
 }
 
 struct Assistant {
@@ -63,6 +66,12 @@ struct Assistant {
     queue: VecDeque<String>,
     card: Option<(CardKeys, oneshot::Sender<Decision>)>,
     run: Option<Run>,
+    /// A step whose command was still running when the model was last told, and its block.
+    left_running: Option<(usize, Ended)>,
+    /// What the user is typing inline, after its label.
+    typing: Option<(String, Field)>,
+    /// The model waits for the user's answer.
+    asking: Option<oneshot::Sender<String>>,
     describing: Vec<oneshot::Sender<()>>,
     /// The view in which the wrapper has lent the terminal.
     lent: Option<View>,
@@ -147,6 +156,9 @@ impl Assistant {
             queue: VecDeque::new(),
             card: None,
             run: None,
+            left_running: None,
+            typing: None,
+            asking: None,
             describing: Vec::new(),
             lent: None,
             inline: None,
@@ -189,8 +201,12 @@ impl Assistant {
                 Tone::Error,
                 format!("The assistant {fault}, so this is a new conversation."),
             ),
-            ToAssistant::Update(update) => self.update(*update),
+            ToAssistant::Update(update) => {
+                self.update(*update);
+                self.close_left_step();
+            }
             ToAssistant::Question(line) => self.on_question(&line),
+            ToAssistant::QuestionBegun => self.begin_question(),
             ToAssistant::Hotkey(key) => self.on_hotkey(key),
             ToAssistant::Keys(bytes) => self.on_keys(bytes),
             ToAssistant::Described => self.describing.clear(),
@@ -207,6 +223,7 @@ impl Assistant {
         if let Some(reports) = &update.reports {
             live.shell = Rc::new(Description::parse(reports));
         }
+        live.updated.notify_waiters();
         if live.history.modes().alternate_since.is_some() {
             self.screen.catch_up(&live.history);
         }
@@ -214,7 +231,10 @@ impl Assistant {
 
     /// When something must happen although nothing arrives. With none, the process sleeps.
     fn deadline(&self) -> Option<Instant> {
-        let spins = self.turn.is_some() && self.card.is_none() && self.lent.is_some();
+        let spins = self.turn.is_some()
+            && self.card.is_none()
+            && self.asking.is_none()
+            && self.lent.is_some();
         let backdrop =
             self.overlay.as_ref().filter(|view| view.drawn_to < self.live.borrow().history.end());
         let deadlines = [

@@ -2,30 +2,41 @@
 
 use std::time::Instant;
 
-use super::{Assistant, Report, Run, Turn};
-use crate::agent::{Entry, Event, Slash, Step, StepState, Tone};
+use super::{Assistant, Report, Turn};
+use crate::agent::{Entry, Event, Slash, Step, Tone};
 use crate::approval::{Decision, Focus};
 use crate::config::Mode;
 use crate::link::{ToWrapper, View};
-use crate::shell::Outcome;
-use crate::ui::{CardKeys, Inline};
-
-/// How much of a step's output is kept for its card.
-const CARD_OUTPUT_BYTES: u64 = 8 * 1024;
+use crate::ui::{CardKeys, Field, Inline};
 
 impl Assistant {
     pub(super) fn on_question(&mut self, line: &str) {
         self.lent = Some(View::Inline);
         let question = line.trim().strip_prefix("??").unwrap_or("/help").trim().to_owned();
+        if self.live.borrow().history.modes().alternate_since.is_some() {
+            self.open_overlay(None);
+            return self.steer(question);
+        }
         // A bare `??` brings a turn that was left running in the overlay here.
         if question.is_empty() && self.turn.is_some() {
             let waiting = self.transcript.last_step().filter(|_| self.card.is_some());
             self.begin_inline(waiting.map_or(self.transcript.entries().len(), |(index, _)| index));
             return self.refocus_card();
         }
-        self.begin_inline(self.transcript.entries().len());
+        if self.inline.is_none() || self.typing.take().is_none() {
+            self.begin_inline(self.transcript.entries().len());
+        }
         self.inline.iter_mut().for_each(|view| view.is_echoed = true);
         self.steer(question);
+    }
+
+    /// whysh itself takes the line, so that it never reaches a shell that would run it.
+    pub(super) fn begin_question(&mut self) {
+        self.lent = Some(View::Inline);
+        self.stop();
+        let prompt = self.live.borrow().status.line.trim_end_matches('?').to_owned();
+        self.cover_prompt();
+        self.typing = Some((prompt, Field::default()));
     }
 
     pub(super) fn steer(&mut self, input: String) {
@@ -34,6 +45,12 @@ impl Assistant {
     }
 
     pub(super) fn submit(&mut self, input: String) {
+        if let Some(reply) = self.asking.take() {
+            self.typing = None;
+            self.transcript.push(Entry::Question(input.clone()));
+            let _ = reply.send(input);
+            return;
+        }
         self.panel.remember(&input);
         // The mode can change at once, even under a card that waits.
         if self.turn.is_some()
@@ -100,7 +117,8 @@ impl Assistant {
     /// A waiting card is denied, and the turn ends on that. A running command is left running.
     pub(super) fn stop(&mut self) {
         self.queue.clear();
-        if self.card.is_some() {
+        self.typing = None;
+        if self.card.is_some() || self.asking.take().is_some() {
             self.decide(Decision::Dismiss);
         } else if let Some(turn) = self.turn.take_if(|turn| !turn.task.is_finished()) {
             turn.task.abort();
@@ -124,7 +142,7 @@ impl Assistant {
     pub(super) fn go_on(&mut self) {
         match self.queue.pop_front_if(|_| self.turn.is_none()) {
             Some(input) => self.submit(input),
-            None if self.turn.is_some() => {}
+            None if self.turn.is_some() || self.typing.is_some() => {}
             None if self.to_insert.is_some() || self.overlay.is_none() => self.give_back(),
             None => {}
         }
@@ -141,8 +159,10 @@ impl Assistant {
                 self.go_on();
             }
             Report::Unsaved(error) => self.note(Tone::Quiet, error.to_string()),
-            Report::Choices(command, Ok(choices)) => self.panel.set_choices(command, choices),
-            Report::Choices(_, Err(error)) => self.panel.flash = Some(format!("{error:#}")),
+            Report::Choices(command, stem, Ok(choices)) => {
+                self.panel.set_choices(command, stem, choices)
+            }
+            Report::Choices(.., Err(error)) => self.panel.flash = Some(format!("{error:#}")),
         }
     }
 
@@ -165,6 +185,7 @@ impl Assistant {
             Event::Replace(entries) => {
                 self.transcript.replace(entries);
                 self.run.iter_mut().for_each(|run| run.step = None);
+                self.left_running = None;
                 let end = self.transcript.entries().len();
                 self.inline.iter_mut().for_each(|view| view.lines.skip_to(end));
             }
@@ -189,37 +210,24 @@ impl Assistant {
                     Some((CardKeys::new(*card, Focus::new(Instant::now(), typed_ahead)), reply));
             }
             Event::Insert(text) => self.to_insert = Some(text),
-            Event::Run(approved, ended) => {
-                self.run =
-                    Some(Run { step: self.transcript.last_step().map(|(index, _)| index), ended });
-                self.transcript.activity = "Running".into();
-                let view = if self.overlay.is_some() { View::Overlay } else { View::Inline };
-                self.step_aside(view);
-                let (text, generation) = (approved.text().to_owned(), approved.generation());
-                self.send(&ToWrapper::Run { text, generation, view });
+            Event::Run(start, ended) => self.start(start, ended),
+            Event::Hide(offset, done) => {
+                self.describing.push(done);
+                self.send(&ToWrapper::Hide(offset));
+            }
+            Event::Attached(labels) => {
+                let is_new =
+                    labels.len() > self.transcript.attached.len() && self.overlay.is_none();
+                labels.last().filter(|_| is_new).inspect(|label| {
+                    self.note(Tone::Quiet, format!("For the next question: {label}"))
+                });
+                self.transcript.attached = labels;
+            }
+            Event::Ask(reply) => {
+                (self.asking, self.typing) =
+                    (Some(reply), Some(("Answer: ".into(), Field::default())))
             }
         }
-    }
-
-    pub(super) fn on_finished(&mut self, outcome: Outcome, block: Option<u64>, lent: Option<View>) {
-        if let Some(run) = self.run.take() {
-            let state = match outcome {
-                Outcome::Refused(_) => StepState::Closed("not run".into()),
-                Outcome::Ran { typed_ahead } => {
-                    self.turn.iter_mut().for_each(|turn| turn.typed_ahead |= typed_ahead);
-                    let history = &self.live.borrow().history;
-                    let (status, took) = history.result_of(block).unzip();
-                    let shown = history.blocks().rfind(|found| Some(found.id) == block);
-                    let output = shown
-                        .map(|block| history.output(block, CARD_OUTPUT_BYTES))
-                        .unwrap_or_default();
-                    StepState::Done { status, took, output }
-                }
-            };
-            run.step.into_iter().for_each(|step| self.transcript.set_step(step, state.clone()));
-            let _ = run.ended.send((outcome, block));
-        }
-        self.come_back(lent, matches!(outcome, Outcome::Refused(_)));
     }
 
     pub(super) fn decide(&mut self, decision: Decision) {
@@ -234,26 +242,5 @@ impl Assistant {
     /// The user has come to the card on purpose.
     pub(super) fn refocus_card(&mut self) {
         self.card.iter_mut().for_each(|(keys, _)| keys.focus = Focus::new(Instant::now(), false));
-    }
-
-    /// Rates a waiting card again if the shell has moved on, or runs it if a standing approval
-    /// covers it. Nothing runs unasked while neither view is showing.
-    pub(super) fn review_card(&mut self) {
-        let Some((keys, _)) = self.card.as_ref().filter(|(keys, _)| {
-            self.lent.is_some() && !keys.is_editing() && keys.card.action.is_none()
-        }) else {
-            return;
-        };
-        let decision = {
-            let live = &mut *self.live.borrow_mut();
-            if !live.status.at_prompt {
-                None
-            } else if keys.card.generation != Some(live.status.generation) {
-                Some(Decision::RateAgain)
-            } else {
-                live.gate.standing_approval(&keys.card).map(Decision::Run)
-            }
-        };
-        decision.into_iter().for_each(|decision| self.decide(decision));
     }
 }

@@ -43,6 +43,7 @@ macro_rules! scene {
             size: $assistant.size,
             turn: $assistant.turn.as_ref().map(|turn| turn.started.elapsed()),
             queued: $assistant.queue.len(),
+            typing: $assistant.typing.as_ref(),
         }
     };
 }
@@ -55,16 +56,36 @@ impl Assistant {
         self.enter_inline(false);
     }
 
+    /// Starts the inline view in place of the prompt that is on the screen.
+    pub(super) fn cover_prompt(&mut self) {
+        self.inline = Some(InlineView {
+            lines: Inline::starting_at(self.transcript.entries().len()),
+            ..InlineView::default()
+        });
+        self.enter_inline(true);
+    }
+
+    /// Leaves the typed question on the screen as if the shell had taken it.
+    pub(super) fn echo_question(&mut self, prompt: &str, line: &str) {
+        let erase = self
+            .inline
+            .as_mut()
+            .map(|view| view.lines.erase(self.size.columns))
+            .unwrap_or_default();
+        let line = crate::text::visible(&format!("{prompt}{line}\n")).replace('\n', "\r\n");
+        self.send(&ToWrapper::Print((erase + &line).into_bytes()));
+    }
+
     fn enter_inline(&mut self, is_at_prompt: bool) {
         let Some(view) = &mut self.inline else { return };
         let (mut enter, undo) = {
             let history = &self.live.borrow().history;
             view.prompt = if is_at_prompt { history.last_line() } else { Vec::new() };
             let (enter, undo) = Inline::cover(history.modes());
-            (
-                if history.at_line_start() { enter } else { format!("\r\n{enter}") },
-                undo.into_bytes(),
-            )
+            // A shell's prompt is shown again afterwards, so its row can be used; a question stays in view.
+            let is_spare =
+                history.at_line_start() || is_at_prompt && self.live.borrow().status.is_free();
+            (format!("\r{}{enter}", if is_spare { "" } else { "\n" }), undo.into_bytes())
         };
         enter.push_str("\x1b[K");
         view.undo.clone_from(&undo);
@@ -139,7 +160,8 @@ impl Assistant {
             let live = self.live.clone();
             let live = live.borrow();
             if let Some(view) = &mut self.inline {
-                let mut text = view.lines.draw(&Scene { turn: None, ..scene!(self, &live) });
+                let mut text =
+                    view.lines.draw(&Scene { turn: None, typing: None, ..scene!(self, &live) });
                 text.push_str(&view.lines.erase(self.size.columns));
                 let bytes =
                     [text.as_bytes(), &view.undo, &std::mem::take(&mut view.prompt)].concat();
@@ -157,6 +179,7 @@ impl Assistant {
         let was_lent = self.lent.is_some();
         let keeps_inline = self.run.is_some() && self.turn.is_some();
         self.step_aside(View::Inline);
+        self.typing.take_if(|_| self.asking.is_none());
         let mut typed =
             self.inline.take_if(|_| !keeps_inline).map(|view| view.typed).unwrap_or_default();
         typed.extend(self.decoder.take_held());

@@ -42,6 +42,8 @@ pub struct Block {
     pub directory: String,
     /// Where the shell was when the command ended.
     pub next_directory: String,
+    /// The command whose shell this one ran in, such as `ssh web`.
+    pub within: Option<String>,
     /// Kept out of everything that is sent, along with its output.
     pub private: bool,
     pub started: SystemTime,
@@ -50,11 +52,26 @@ pub struct Block {
     pub(super) output: Range<u64>,
 }
 
+impl Block {
+    /// The same command, with only what it has printed from `offset` on.
+    pub fn since(mut self, offset: u64) -> Self {
+        self.output.start = self.output.start.max(offset).min(self.output.end);
+        self
+    }
+}
+
 /// How much of a history its copy has been sent.
 #[derive(Clone, Copy, Default)]
 pub struct Position {
     pub offset: u64,
     block: u64,
+}
+
+impl Position {
+    /// For when a block that has ended is changed after all.
+    pub fn resend_blocks(&mut self) {
+        self.block = 0;
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,6 +90,8 @@ pub struct History {
     pub(super) ring: Ring,
     blocks: VecDeque<Block>,
     next_id: u64,
+    /// For the blocks that begin from now on.
+    pub within: Option<String>,
     /// Each size of the terminal, with the offset from which it held. Never empty.
     sizes: VecDeque<(u64, Size)>,
     modes: Modes,
@@ -84,6 +103,7 @@ impl History {
             ring: Ring::new(capacity),
             blocks: VecDeque::new(),
             next_id: 1,
+            within: None,
             sizes: [(0, size)].into(),
             modes: Modes::default(),
         }
@@ -113,6 +133,10 @@ impl History {
 
     pub fn result_of(&self, id: Option<u64>) -> Option<(i32, Duration)> {
         self.blocks.iter().find(|block| Some(block.id) == id)?.result
+    }
+
+    pub fn is_running(&self, id: Option<u64>) -> bool {
+        self.last_block().is_some_and(|block| Some(block.id) == id && block.result.is_none())
     }
 
     pub fn tail(&self, bytes: u64) -> Vec<u8> {
@@ -155,6 +179,7 @@ impl History {
             command: if private { String::new() } else { command },
             next_directory: directory.clone(),
             directory,
+            within: self.within.clone(),
             private,
             started: now,
             result: None,
@@ -213,6 +238,14 @@ impl History {
             (block.output.end, block.next_directory) = (end, directory);
             block.result = Some((status, now.duration_since(block.started).unwrap_or_default()));
         }
+    }
+
+    /// Makes private all output from `offset` on, and whatever came before it in the same block.
+    pub fn hide_from(&mut self, offset: u64) {
+        self.pause_running(true);
+        self.pause_running(false);
+        let hidden = self.blocks.iter_mut().rev().skip_while(|block| block.result.is_none());
+        hidden.take_while(|block| block.output.end > offset).for_each(|block| block.private = true);
     }
 
     /// Drops all output and every command that has ended.

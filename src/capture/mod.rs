@@ -11,6 +11,7 @@ mod ring;
 mod scanner;
 mod screen;
 pub mod sequence;
+mod waiting;
 
 pub use emulator::Emulator;
 pub use history::{Block, Delta, HISTORY_BYTES, History, Position, Size};
@@ -18,3 +19,4 @@ pub use mark::{Mark, Prompt};
 pub use modes::Modes;
 pub use scanner::{Piece, Scanner};
 pub use screen::Screen;
+pub use waiting::{Waiting, cursor_line};

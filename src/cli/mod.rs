@@ -64,6 +64,8 @@ enum Command {
     Audit(audit::Args),
     /// Choose who answers, and try it
     Setup(setup::Args),
+    /// Print integration for the start-up file of a remote or nested shell
+    Init { shell: crate::risk::Dialect },
     /// Name the program that runs behind whysh on a terminal, for tmux
     Foreground(foreground::Args),
     /// Print completions for a shell
@@ -126,6 +128,9 @@ fn subcommand(own_name: &OsString, arguments: Vec<OsString>) -> anyhow::Result<i
         Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Audit(args)) => audit::run(args),
         Some(Command::Setup(args)) => setup::run(args),
+        Some(Command::Init { shell }) => {
+            Ok(io::stdout().write_all(crate::shell::remote_script(shell).as_bytes())?)
+        }
         Some(Command::Foreground(args)) => foreground::run(args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

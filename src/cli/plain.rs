@@ -98,7 +98,7 @@ impl Printer {
             }
             Entry::Answer { text, .. } | Entry::Note(_, text) => format!("{text}\n"),
             Entry::Step(step) => describe(&step.card),
-            Entry::Question(_) | Entry::Lock(_) => String::new(),
+            Entry::Question(_) | Entry::Lock(_) | Entry::Attachment(_) => String::new(),
         };
         self.transcript.push(entry);
         self.show(None)?;
@@ -124,6 +124,7 @@ impl Printer {
                     size,
                     turn: None,
                     queued: 0,
+                    typing: None,
                 })
             }
         };

@@ -25,6 +25,8 @@ pub enum Item {
     /// The command starts to run; a text that is not empty replaces its lines.
     Start(String, SystemTime),
     NeverStarted,
+    /// The commands that follow run in the shell that this one leads to.
+    Within(Option<String>),
     End {
         status: i32,
         directory: String,
@@ -150,6 +152,7 @@ impl Flow {
                 self.history.begin(command, directory, private, at);
             }
             Item::Start(command, at) => self.history.start(command, at),
+            Item::Within(command) => self.history.within = command,
             Item::NeverStarted => self.history.skip_drawing(),
             Item::End { status, directory, at } => self.history.finish(status, directory, at),
             Item::Cue(Cue::Question(line)) => {

@@ -1,5 +1,6 @@
 //! Follows the shell through its marks, and tells the terminal what plain OSC 133 and OSC 7 would.
 
+use std::collections::VecDeque;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -21,6 +22,9 @@ const TYPE_AHEAD_TIME: Duration = Duration::from_millis(40);
 /// These fail while any process stands in the file system, and the wrapper follows `cd`.
 const UNMOUNTERS: [&str; 6] = ["umount", "unmount", "eject", "fusermount", "zpool", "cryptsetup"];
 
+/// Enough for the gaudiest prompt.
+const TAIL_BYTES: usize = 1024;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Editing,
@@ -41,6 +45,17 @@ pub struct Follower {
     pub mid_line: bool,
     /// The shell's last byte was not the end of a line.
     is_after_text: bool,
+    /// The user has typed `??`, without which a remote shell's question is a forgery.
+    pub expects_question: bool,
+    /// The last of the output, also of what is held back, and how much there has been.
+    pub tail: VecDeque<u8>,
+    pub output_bytes: u64,
+    pub looked_at: u64,
+    /// A command that the assistant had stopped waiting for has ended.
+    pub has_news: bool,
+    /// The command that leads elsewhere is private, and so is all that happens there.
+    is_private: bool,
+    remote_phase: Phase,
     prompt: Option<Prompt>,
     settled: Instant,
     phase: Phase,
@@ -66,6 +81,13 @@ impl Follower {
             typed: false,
             mid_line: false,
             is_after_text: false,
+            expects_question: false,
+            tail: VecDeque::new(),
+            output_bytes: 0,
+            looked_at: 0,
+            has_news: false,
+            is_private: false,
+            remote_phase: Phase::Running,
             prompt: None,
             settled: Instant::now(),
             phase: Phase::Running,
@@ -89,7 +111,71 @@ impl Follower {
 
     pub fn pass(&mut self, bytes: &[u8], flow: &mut Flow) {
         self.is_after_text = !matches!(bytes.last(), Some(b'\n' | b'\r'));
+        self.output_bytes += bytes.len() as u64;
+        let recent = &bytes[bytes.len().saturating_sub(TAIL_BYTES)..];
+        self.tail.drain(..(self.tail.len() + recent.len()).saturating_sub(TAIL_BYTES));
+        self.tail.extend(recent);
         flow.push_bytes(bytes);
+    }
+
+    /// These marks can be forged, so they only cut a running command's output into blocks. They
+    /// never make a prompt local, and ask a question only if the user has typed one.
+    pub fn observe_remote(&mut self, mark: Mark, flow: &mut Flow) {
+        let at = SystemTime::now();
+        match mark {
+            _ if self.phase != Phase::Running => {}
+            Mark::Prompt(prompt) => {
+                let directory = self.status.directory.clone();
+                if self.remote_phase == Phase::Reading {
+                    flow.push(Item::NeverStarted);
+                }
+                flow.push(Item::End { status: prompt.status, directory, at });
+                flow.push(Item::Within(Some(self.status.command.clone())));
+                self.status.remote =
+                    Some((prompt.dialect, prompt.directory.to_string_lossy().into_owned()));
+                (self.remote_phase, self.status.elsewhere) = (Phase::Editing, true);
+                self.cue_assistant(flow);
+            }
+            Mark::Line(ref command) | Mark::Start(ref command)
+                if self.remote_phase == Phase::Editing =>
+            {
+                self.remote_phase =
+                    if matches!(mark, Mark::Line(_)) { Phase::Reading } else { Phase::Running };
+                self.status.generation += 1;
+                let private = self.is_private || self.status.paused || command.starts_with(' ');
+                flow.push(Item::Begin {
+                    command: command.clone(),
+                    directory: self.status.directory.clone(),
+                    private,
+                    at,
+                });
+            }
+            Mark::Question(line) if self.expects_question => {
+                self.take_question(
+                    line,
+                    self.status.remote.as_ref().map(|(dialect, _)| *dialect),
+                    flow,
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn take_question(&mut self, line: String, dialect: Option<Dialect>, flow: &mut Flow) {
+        if dialect != Some(Dialect::Zsh) && flow.history.modes().alternate_since.is_none() {
+            flow.echo = Some(text::visible(&line).replace('\n', "\r\n"));
+        }
+        (self.question, self.expects_question) = (Some(line), false);
+    }
+
+    /// At a prompt, the assistant gets the terminal if it waits for a command or has been asked.
+    fn cue_assistant(&mut self, flow: &mut Flow) {
+        self.exchange.prompt_shown(self.typed && self.mid_line);
+        self.cue_finished(flow);
+        flow.echo = None;
+        if let Some(question) = self.question.take() {
+            flow.push(Item::Cue(Cue::Question(question)));
+        }
     }
 
     pub fn observe(&mut self, mark: Mark, flow: &mut Flow) {
@@ -104,10 +190,7 @@ impl Follower {
             Mark::Start(command) => self.start(command, flow),
             Mark::Question(line) => {
                 self.status.at_prompt = false;
-                if self.status.dialect != Some(Dialect::Zsh) {
-                    flow.echo = Some(text::visible(&line).replace('\n', "\r\n"));
-                }
-                self.question = Some(line);
+                self.take_question(line, self.status.dialect, flow);
             }
             Mark::Ready => {
                 if self.session.send_request(&self.exchange.hand_over()).is_err() {
@@ -122,8 +205,9 @@ impl Follower {
     pub fn cue_finished(&mut self, flow: &mut Flow) {
         self.exchange.actions.retain(|action| {
             let Action::Finished(outcome) = *action else { return true };
-            if let Some(view) = self.return_to.take() {
-                flow.push(Item::Cue(Cue::Finished(outcome, view)));
+            match self.return_to.take() {
+                Some(view) => flow.push(Item::Cue(Cue::Finished(outcome, view))),
+                None => self.has_news = true,
             }
             false
         });
@@ -143,6 +227,8 @@ impl Follower {
             );
         }
         let private = self.status.paused || command.starts_with(' ');
+        self.status.command = if private { String::new() } else { command.clone() };
+        (self.is_private, self.expects_question) = (command.starts_with(' '), false);
         let (directory, at) = (self.status.directory.clone(), SystemTime::now());
         flow.push(Item::Begin { command, directory, private, at });
     }
@@ -177,15 +263,20 @@ impl Follower {
             );
         }
         (self.phase, self.is_after_text) = (Phase::Editing, false);
-        (self.status.at_prompt, self.status.dialect) = (true, Some(prompt.dialect));
-        self.status.directory = directory;
+        let Status { generation, described, paused, .. } = self.status;
+        self.status = Status {
+            dialect: Some(prompt.dialect),
+            at_prompt: true,
+            generation,
+            described,
+            paused,
+            directory,
+            ..Status::default()
+        };
+        self.remote_phase = Phase::Running;
+        flow.push(Item::Within(None));
         self.settled = Instant::now() + if self.typed { TYPE_AHEAD_TIME } else { Duration::ZERO };
-        self.exchange.prompt_shown(self.typed && self.mid_line);
-        self.cue_finished(flow);
-        flow.echo = None;
-        if let Some(question) = self.question.take() {
-            flow.push(Item::Cue(Cue::Question(question)));
-        }
+        self.cue_assistant(flow);
         // tmux and many terminals take a new pane's directory from their child process.
         let _ = std::env::set_current_dir(&prompt.directory);
         self.announce_directory(&prompt.directory, flow);

@@ -17,6 +17,7 @@ pub struct Keyboard {
     recent: [u8; 6],
     /// Something has been typed since the last Enter or Ctrl-C.
     pub mid_line: bool,
+    pub saw_question_marks: bool,
 }
 
 impl Keyboard {
@@ -36,22 +37,19 @@ impl Keyboard {
                     return Some(at..at + length);
                 }
                 sequence_end = at + length;
+                // After a backspace the line may be empty again; the screen must tell.
                 if byte != ESC {
-                    self.mid_line = !matches!(byte, b'\r' | b'\n' | 0x03 | 0x04);
+                    self.mid_line = !matches!(byte, b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x7f);
                 }
             }
             self.recent.rotate_left(1);
             self.recent[5] = byte;
+            self.saw_question_marks |= self.recent.ends_with(b"??");
             if let Some([edge @ (b'0' | b'1'), b'~']) = self.recent.strip_prefix(PASTE_MARK) {
                 self.pasting = *edge == b'0';
             }
         }
         None
-    }
-
-    /// Whether a question may be on its way, which is the time to start the assistant.
-    pub fn just_typed_question_marks(&self) -> bool {
-        self.recent.ends_with(b"??")
     }
 }
 

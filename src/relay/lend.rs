@@ -7,8 +7,9 @@ use nix::unistd::Pid;
 
 use super::assistant::Assistant;
 use super::pump::Relay;
+use super::watch::Watch;
 use crate::capture::{HISTORY_BYTES, Position, Size};
-use crate::link::{ToAssistant, ToWrapper, Update, View};
+use crate::link::{PATIENCE, ToAssistant, ToWrapper, Update, View};
 use crate::shell::{Action, Outcome, PRIVATE_KEY, Refusal, Status};
 
 /// How long the overlay waits for a program to finish a sequence or a synchronised frame.
@@ -23,6 +24,8 @@ pub struct Loan {
     /// The hotkey has been pressed; this is when the overlay stops waiting for a boundary.
     pub opening: Option<Instant>,
     hotkey: Vec<u8>,
+    /// The last key was a `?` at the start of a prompt without integration.
+    pub saw_question_mark: bool,
     /// When the PTY gets its true size back.
     pub nudged: Option<Instant>,
     /// Keys that wait for the overlay to open or for an exchange with the shell to end.
@@ -57,6 +60,7 @@ impl Relay {
     }
 
     fn update(&mut self) {
+        self.look();
         self.loan.screen_offset = self.flow.history.end();
         let Some(assistant) = &mut self.assistant else { return };
         let reports = self.follower.reports.take(assistant.sent.is_none());
@@ -83,6 +87,10 @@ impl Relay {
             self.lose_assistant("stopped answering");
         }
         self.attend_exchange(now);
+        self.attend_watch(now);
+        if self.flow.holder.is_none() && std::mem::take(&mut self.follower.has_news) {
+            self.update();
+        }
         if let Some(deadline) = self.loan.opening {
             let at_boundary =
                 self.flow.unfinished().is_empty() && !self.flow.history.modes().is_on(2026);
@@ -127,7 +135,9 @@ impl Relay {
         if self.flow.holder.is_some() {
             let keys = std::mem::take(&mut self.loan.held_keys);
             self.send(&ToAssistant::Keys(keys));
-        } else if !self.follower.exchange.holds_keys() {
+        } else if !self.follower.exchange.holds_keys()
+            && !self.watch.as_ref().is_some_and(Watch::is_typing)
+        {
             self.to_shell.extend(std::mem::take(&mut self.loan.held_keys));
             (self.follower.typed, self.follower.mid_line) = (true, self.keyboard.mid_line);
         }
@@ -143,6 +153,8 @@ impl Relay {
                     *status == self.follower.status && *size == self.size
                 };
                 (view == View::Overlay && history.end() > seen)
+                    || !self.follower.status.at_prompt
+                        && self.follower.looked_at != self.follower.output_bytes
                     || !self.loan.told.as_ref().is_some_and(is_told)
             }
             (None, Some(since)) => history.end() - since.max(seen) > HISTORY_BYTES as u64 / 2,
@@ -184,8 +196,8 @@ impl Relay {
             }
             ToWrapper::Describe => self.update_and_send(&ToAssistant::Described),
             ToWrapper::Run { text, generation, view } => {
+                self.watch(view, PATIENCE);
                 let status = &self.follower.status;
-                self.follower.return_to = Some(view);
                 if status.at_prompt && status.generation == generation {
                     self.follower.exchange.run(text);
                 } else {
@@ -193,6 +205,14 @@ impl Relay {
                     self.follower.exchange.actions.push_back(refused);
                 }
                 self.take_back();
+            }
+            ToWrapper::Type(typing, view) => self.start_typing(typing, view),
+            ToWrapper::Hide(offset) => {
+                self.flow.history.hide_from(offset);
+                self.assistant.iter_mut().for_each(|assistant| {
+                    assistant.sent.iter_mut().for_each(Position::resend_blocks)
+                });
+                self.update_and_send(&ToAssistant::Described);
             }
             ToWrapper::Insert(text) if self.follower.status.at_prompt => {
                 self.follower.exchange.insert(text)

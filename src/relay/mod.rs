@@ -10,5 +10,6 @@ mod pty;
 mod pump;
 mod queue;
 mod terminal;
+mod watch;
 
 pub use pump::{Options, wrap};

@@ -65,9 +65,14 @@ impl Pty {
         self.master.process_group_leader()
     }
 
+    /// Whether input is taken in whole lines, and whether it is echoed.
+    pub fn input_modes(&self) -> (bool, bool) {
+        let flags = tcgetattr(&self.file).map_or(LocalFlags::all(), |modes| modes.local_flags);
+        (flags.contains(LocalFlags::ICANON), flags.contains(LocalFlags::ECHO))
+    }
+
     /// Whether the process `pid` has the terminal and takes keys one by one.
     pub fn is_edited_by(&self, pid: i32) -> bool {
-        self.foreground() == Some(pid)
-            && tcgetattr(&self.file).is_ok_and(|m| !m.local_flags.contains(LocalFlags::ICANON))
+        self.foreground() == Some(pid) && !self.input_modes().0
     }
 }

@@ -24,9 +24,10 @@ use super::lend::Loan;
 use super::pty::Pty;
 use super::queue::{drain, is_passing};
 use super::terminal::Terminal;
+use super::watch::{self, Watch};
 use crate::capture::{Piece, Scanner, Size};
 use crate::config::{Hotkey, ProviderFlags};
-use crate::link::ToWrapper;
+use crate::link::{ToAssistant, ToWrapper, View};
 use crate::shell::{Launch, Session, SessionInfo};
 
 const READ_BYTES: usize = 64 * 1024;
@@ -53,6 +54,9 @@ pub(super) struct Relay {
     terminal: Terminal,
     pub pty: Pty,
     scanner: Scanner,
+    /// For the marks of shells elsewhere, which anyone can forge.
+    remote_scanner: Scanner,
+    pub watch: Option<Watch>,
     pub flow: Flow,
     pub follower: Follower,
     pub keyboard: Keyboard,
@@ -86,6 +90,8 @@ pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
         terminal,
         pty,
         scanner: Scanner::new(&session.nonce),
+        remote_scanner: Scanner::new("remote"),
+        watch: None,
         follower: Follower::new(session, &mut flow),
         flow,
         keyboard: Keyboard::new(options.hotkey),
@@ -143,8 +149,8 @@ impl Relay {
         }
         if shell {
             self.read_shell(buffer);
-        } else if self.scanner.holds_bytes() && self.flow.has_room() {
-            self.flow.push_bytes(self.scanner.flush());
+        } else if self.holds_bytes() {
+            self.flush_scanners();
         }
         if report {
             self.follower.read_reports();
@@ -200,7 +206,8 @@ impl Relay {
         let timeout = (deadlines.into_iter().flatten())
             .map(|at| at.saturating_duration_since(Instant::now()) + Duration::from_millis(1))
             .chain(self.follower.exchange.next_tick())
-            .chain((self.scanner.holds_bytes() && self.flow.has_room()).then_some(MARK_TIME))
+            .chain(self.holds_bytes().then_some(MARK_TIME))
+            .chain(self.watch.as_ref().map(|_| watch::TICK))
             .min();
         let _ = poll(&mut fds, timeout.and_then(|time| PollTimeout::try_from(time).ok()));
         let mut found = fds.iter().map(|fd| fd.revents().unwrap_or(PollFlags::POLLERR));
@@ -216,7 +223,15 @@ impl Relay {
             Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
         };
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
-        match self.keyboard.find_hotkey(keys).filter(|_| is_shells) {
+        let is_question = is_shells && self.catches_question(keys);
+        let hotkey = self.keyboard.find_hotkey(keys).filter(|_| is_shells && !is_question);
+        self.follower.expects_question |=
+            std::mem::take(&mut self.keyboard.saw_question_marks) && is_shells && !is_question;
+        if is_question {
+            self.flow.holder = Some(View::Inline);
+            self.flow.reached = Some(ToAssistant::QuestionBegun);
+        }
+        match hotkey {
             Some(hotkey) => {
                 self.to_shell.extend(
                     self.loan.held_keys.drain(..).chain(keys[..hotkey.start].iter().copied()),
@@ -226,8 +241,7 @@ impl Relay {
             }
             None => self.loan.held_keys.extend(keys),
         }
-        if is_shells && self.follower.status.at_prompt && self.keyboard.just_typed_question_marks()
-        {
+        if self.follower.expects_question && self.follower.status.at_prompt && is_shells {
             self.start_assistant();
         }
         Ok(())
@@ -244,10 +258,22 @@ impl Relay {
             }
         };
         self.scanner.scan(&buffer[..length], |piece| match piece {
-            Piece::Bytes(bytes) => self.follower.pass(bytes, &mut self.flow),
+            Piece::Bytes(bytes) => self.remote_scanner.scan(bytes, |piece| match piece {
+                Piece::Bytes(bytes) => self.follower.pass(bytes, &mut self.flow),
+                Piece::Mark(mark) => self.follower.observe_remote(mark, &mut self.flow),
+            }),
             Piece::Mark(mark) => self.follower.observe(mark, &mut self.flow),
         });
         true
+    }
+
+    fn holds_bytes(&self) -> bool {
+        (self.scanner.holds_bytes() || self.remote_scanner.holds_bytes()) && self.flow.has_room()
+    }
+
+    fn flush_scanners(&mut self) {
+        self.flow.push_bytes(self.remote_scanner.flush());
+        self.flow.push_bytes(self.scanner.flush());
     }
 
     fn on_signal(&mut self, number: i32) -> Option<End> {
@@ -292,7 +318,7 @@ impl Relay {
                 break;
             }
         }
-        self.flow.push_bytes(self.scanner.flush());
+        self.flush_scanners();
         while self.flow.reached.take().is_some() || self.flow.holder.is_some() {
             self.take_back();
         }

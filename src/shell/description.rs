@@ -122,6 +122,20 @@ impl Facts for Files<'_> {
     }
 }
 
+/// A shell that nothing is known of, where any file outside /tmp may exist.
+pub struct Elsewhere;
+
+impl Facts for Elsewhere {
+    fn exists(&self, path: &str) -> Option<bool> {
+        (!path.starts_with("/tmp/")).then_some(true)
+    }
+
+    /// A command with a `!` is typed in escapes.
+    fn expands_history(&self) -> bool {
+        false
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::ReportReader;

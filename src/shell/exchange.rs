@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::capture::Waiting;
 use crate::risk::Dialect;
 
 pub const PRIVATE_KEY: u8 = 0x1e;
@@ -32,6 +33,22 @@ pub struct Status {
     pub described: bool,
     pub directory: String,
     pub paused: bool,
+    /// The command that is running in the wrapped shell.
+    pub command: String,
+    /// That command leads to another shell, whose files are not the ones that whysh sees.
+    pub elsewhere: bool,
+    /// That shell's kind and directory, if it has integration.
+    pub remote: Option<(Dialect, String)>,
+    /// While the wrapped shell is not at its prompt: the text left of the cursor, and what it means.
+    pub line: String,
+    pub waiting: Waiting,
+}
+
+impl Status {
+    /// Whether some shell would take a command now.
+    pub fn is_free(&self) -> bool {
+        self.at_prompt || self.waiting == Waiting::ShellPrompt
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +57,10 @@ pub enum Outcome {
     Ran {
         typed_ahead: bool,
     },
+    /// A prompt seems to be back, in a shell without integration.
+    Quiet,
+    /// It has not ended.
+    Running,
     Refused(Refusal),
 }
 
@@ -47,6 +68,8 @@ pub enum Outcome {
 pub enum Refusal {
     #[error("the shell has run something else since the card was shown")]
     Stale,
+    #[error("the terminal is no longer where the card was shown for")]
+    Moved,
     #[error("the shell did not answer")]
     Silent,
     #[error("the line at the prompt was not the approved text")]
@@ -165,6 +188,11 @@ impl Exchange {
         if !(self.handed_over && self.requests.front() == Some(&Request::Accept)) {
             self.abandon(Refusal::Stale);
         }
+    }
+
+    /// The next prompt ends what the assistant is waiting for.
+    pub fn expect_prompt(&mut self) {
+        self.running = true;
     }
 
     pub fn prompt_shown(&mut self, typed_ahead: bool) {

@@ -91,7 +91,9 @@ impl CardKeys {
             'e' | 'i' if self.card.action.is_some() => {}
             'e' => self.editor = Some(Field::new(self.card.command())),
             _ if self.waits_for_shell(shell) => {}
-            'i' if self.card.obstacle.is_none() => return Some(Decision::Insert),
+            'i' if self.card.obstacle.is_none() && shell.at_prompt => {
+                return Some(Decision::Insert);
+            }
             _ => {
                 return gate
                     .approve(&self.card, press, &self.justification.text())
@@ -102,7 +104,7 @@ impl CardKeys {
     }
 
     fn waits_for_shell(&self, shell: &Status) -> bool {
-        !shell.at_prompt && self.card.action.is_none()
+        !shell.is_free() && self.card.action.is_none()
     }
 
     pub fn is_editing(&self) -> bool {
@@ -130,10 +132,7 @@ impl CardKeys {
                 (layout.text(obstacle, theme::BAD), vec![edit, ("Esc", "dismiss")])
             }
             _ if self.waits_for_shell(shell) => {
-                let why = match shell.dialect {
-                    Some(_) => "The shell is busy; this waits for its prompt.",
-                    None => "This shell has no integration, so whysh cannot run commands in it.",
-                };
+                let why = "The shell is busy; this waits for its prompt.";
                 (layout.text(why, theme::CAUTION), vec![edit, ("Esc", "dismiss")])
             }
             _ if is_high => {
@@ -164,6 +163,9 @@ impl CardKeys {
             keys.retain(|(_, does)| !["edit", "insert", "always run read-only"].contains(does));
             keys.iter_mut().filter(|key| key.1 == "run").for_each(|key| key.1 = action.verb);
         }
+        keys.retain(|(_, does)| {
+            self.card.line.is_none() || !["insert", "always run read-only"].contains(does)
+        });
         lines.extend(layout.prose(key_hints(&keys)));
         lines
     }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use crossterm::style::ContentStyle;
 use ratatui::backend::IntoCrossterm;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::markdown::{self, Rendered};
-use super::wrap::{Layout, Lines};
+use super::wrap::{Layout, Lines, indent};
 use super::{Scene, entry, step};
 use crate::agent::{Entry, StepState};
 use crate::capture::Modes;
@@ -83,6 +83,16 @@ impl Inline {
             self.next += 1;
         }
         volatile.extend(entry::activity(scene, full));
+        if let Some((label, field)) = scene.typing {
+            let label =
+                full.code([Span::raw(label)]).swap_remove(0).spans.pop().unwrap_or_default();
+            let lines = field.lines(
+                Layout { width: columns.into(), ..full }.narrower(label.width()),
+                usize::from(scene.size.rows) / 2 + 1,
+                true,
+            );
+            volatile.extend(indent(lines, &label, &Span::raw(" ".repeat(label.width()))));
+        }
         if lasting.is_empty() && volatile == self.volatile {
             return String::new();
         }
@@ -114,6 +124,7 @@ fn render(entry: &Entry, layout: Layout, scene: &Scene) -> Rendered {
         Entry::Step(step) => return step::render(step, None, layout, scene),
         Entry::Question(text) => entry::question(text, layout),
         Entry::Note(tone, text) => entry::note(*tone, text, layout),
+        Entry::Attachment(label) => entry::attachment(label, layout),
         Entry::Lock(count) => entry::lock(*count, layout),
     };
     Rendered { settled: lines.len(), lines }

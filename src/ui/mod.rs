@@ -18,6 +18,7 @@ mod transcript;
 mod wrap;
 
 pub use card_keys::{CardKeys, Taken};
+pub use field::Field;
 pub use inline::Inline;
 pub use input::{Decoder, Input, Token};
 pub use transcript::Transcript;
@@ -32,4 +33,6 @@ pub struct Scene<'a> {
     /// How long the turn has run, if one is running.
     pub turn: Option<std::time::Duration>,
     pub queued: usize,
+    /// What the user is typing inline, after its label: a question, or an answer to the model's.
+    pub typing: Option<&'a (String, Field)>,
 }

@@ -3,6 +3,7 @@
 use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
+use super::highlight::highlight;
 use super::markdown::Rendered;
 use super::wrap::{Layout, Lines, indent};
 use super::{Scene, theme};
@@ -144,6 +145,9 @@ fn command(card: &Card) -> Vec<Span<'_>> {
         let is_trigger = triggers.iter().any(|reason| reason.span.contains(&ends[0]));
         Span::styled(&text[ends[0]..ends[1]], if is_trigger { marked } else { theme::STRONG })
     };
+    if card.action.is_some() && text.starts_with("--- ") {
+        return highlight("diff", text);
+    }
     cuts.windows(2).map(part).collect()
 }
 
@@ -155,7 +159,7 @@ fn outcome(step: &Step) -> Vec<Span<'static>> {
             let state = match status {
                 Some(0) => Span::styled("✓ exit 0", theme::GOOD),
                 Some(status) => Span::styled(format!("✗ exit {status}"), theme::BAD),
-                None => Span::raw("ended"),
+                None => Span::raw("ended, going by its prompt (a heuristic); no exit status"),
             };
             (
                 state,

@@ -11,6 +11,8 @@ pub struct Transcript {
     /// The last entry is an answer that is still arriving.
     pub is_streaming: bool,
     pub activity: String,
+    /// The labels of what will go with the next question.
+    pub attached: Vec<String>,
     pub gauge: Option<Gauge>,
 }
 

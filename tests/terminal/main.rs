@@ -18,6 +18,7 @@ macro_rules! in_each_shell {
 mod ask;
 mod cards;
 mod faults;
+mod jobs;
 mod login;
 // The provider tests use the rest of it.
 #[allow(dead_code)]
@@ -26,5 +27,7 @@ mod mock;
 mod overlay;
 mod plugins;
 mod privacy;
+mod remote;
+mod sessions;
 mod support;
 mod transparency;

@@ -89,13 +89,18 @@ impl Panel {
             ],
         };
         let mut lines = layout.text(&"─".repeat(layout.width), theme::QUIET);
+        lines.extend(scene.transcript.attached.iter().flat_map(|label| {
+            entry::attachment(&format!("{label} · Backspace removes it"), layout)
+        }));
         let is_typing = !self.input.is_empty() && !self.is_modal();
         if let Some(list) = self.suggestions(scene).filter(|_| is_typing) {
             lines.extend(list.lines(layout, LIST_LINES.min(height / 2)));
             hints = list.hints;
         }
         let field = match &self.screen {
-            Screen::Conversation => Some(("?? ", &self.input)),
+            Screen::Conversation => {
+                Some((if scene.typing.is_some() { "Answer: " } else { "?? " }, &self.input))
+            }
             Screen::Search(field) => Some(("Search: ", field)),
             _ => None,
         };
@@ -127,8 +132,8 @@ fn header(scene: &Scene, width: usize) -> Line<'static> {
         Mode::Interactive if gate.runs_read_only => Span::raw("interactive, auto read-only"),
         mode => Span::raw(mode.name()),
     };
-    let shell = status
-        .dialect
+    let shell = (status.remote.as_ref().map(|(dialect, _)| *dialect))
+        .or(status.dialect.filter(|_| !status.elsewhere))
         .map_or("integration off".into(), |dialect| format!("{} integration on", dialect.name()));
     // In order of importance; what does not fit is left out.
     let parts = [

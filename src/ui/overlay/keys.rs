@@ -9,6 +9,21 @@ use crate::agent::Slash;
 use crate::ui::field::Field;
 use crate::ui::{Input, Scene};
 
+/// What is being completed: whose argument, the folder part of a file's name, and the rest.
+pub fn completion(text: &str) -> Option<(Slash, &str, &str)> {
+    let mention = text.rsplit(char::is_whitespace).next().and_then(|word| word.strip_prefix('@'));
+    match Slash::parse(text)
+        .filter(|_| text.contains(' '))
+        .or(mention.map(|path| (Slash::Attach, path)))?
+    {
+        (Slash::Attach, path) => {
+            let (stem, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
+            Some((Slash::Attach, stem, name))
+        }
+        (command, typed) => Some((command, "", typed)),
+    }
+}
+
 impl Panel {
     /// Keys that work wherever the focus is, also on a card. Says whether this was one.
     pub fn view_key(&mut self, input: &Input, scene: &Scene) -> bool {
@@ -111,6 +126,17 @@ impl Panel {
             _ if self.input.is_ended_by(input) => return self.take_message().map(Intent::Submit),
             (_, Some(KeyCode::Up)) if self.input.is_on_first_line() => self.recall(-1),
             (_, Some(KeyCode::Down)) if self.input.is_on_last_line() => self.recall(1),
+            (_, Some(KeyCode::Backspace))
+                if self.input.is_empty() && !scene.transcript.attached.is_empty() =>
+            {
+                return Some(Intent::Submit(Slash::Detach.name().into()));
+            }
+            // A file that is dropped on a terminal arrives as its pasted path.
+            (Input::Paste(text), _)
+                if let Some(path) = dropped_path(text).filter(|_| !scene.live.status.elsewhere) =>
+            {
+                return Some(Intent::Submit(format!("{} {path}", Slash::Attach.name())));
+            }
             _ => self.input.edit(input),
         }
         self.wanted_choices()
@@ -140,15 +166,23 @@ impl Panel {
 
     pub(super) fn suggestions(&mut self, scene: &Scene) -> Option<&mut super::picker::Picker> {
         let text = self.input.text();
-        let mut list = match (Slash::parse(&text), text.contains(char::is_whitespace)) {
+        let mut list = match completion(&text) {
             _ if text.is_empty() && scene.transcript.entries().is_empty() => {
                 menus::quick_actions(scene)
             }
-            (_, false) if text.starts_with('/') => menus::commands(&text),
-            (Some((command, typed)), true) => {
-                menus::arguments(command, typed, self.choices.get(command.name())?)
+            Some((command, stem, typed)) => {
+                let choices = self.choices.get(&(command.name(), stem.to_owned()))?;
+                match command {
+                    Slash::Attach => menus::files(
+                        &text[..text.trim_end().len() - stem.len() - typed.len()],
+                        &format!("{stem}{typed}"),
+                        choices,
+                    ),
+                    _ => menus::arguments(command, typed, choices),
+                }
             }
-            _ => return None,
+            None if text.starts_with('/') => menus::commands(&text),
+            None => return None,
         };
         list.selected = match &self.suggestions {
             Some((made_for, old)) if *made_for == text => old.selected,
@@ -160,13 +194,14 @@ impl Panel {
     /// Lists of arguments are fetched afresh each time that a command is typed.
     fn wanted_choices(&mut self) -> Option<Intent> {
         let text = self.input.text();
-        let Some((command, _)) = Slash::parse(&text).filter(|_| text.contains(' ')) else {
+        let Some((command, stem, _)) = completion(&text) else {
             self.choices.clear();
             return None;
         };
-        let is_new = !self.choices.contains_key(command.name());
-        self.choices.entry(command.name()).or_default();
-        is_new.then_some(Intent::LoadChoices(command))
+        let key = (command.name(), stem.to_owned());
+        let is_new = !self.choices.contains_key(&key);
+        self.choices.entry(key).or_default();
+        is_new.then(|| Intent::LoadChoices(command, stem.to_owned()))
     }
 
     fn take_message(&mut self) -> Option<String> {
@@ -183,4 +218,11 @@ impl Panel {
         self.input = Field::new(self.questions.get(at).unwrap_or(&draft));
         self.recalled = (at < self.questions.len()).then_some((at, draft));
     }
+}
+
+fn dropped_path(text: &str) -> Option<String> {
+    let [word] = <[String; 1]>::try_from(shell_words::split(text).ok()?).ok()?;
+    let decoded = |url| percent_encoding::percent_decode_str(url).decode_utf8_lossy().into_owned();
+    let path = word.strip_prefix("file://").map_or(word.clone(), decoded);
+    (path.starts_with('/') && std::path::Path::new(&path).is_file()).then_some(path)
 }

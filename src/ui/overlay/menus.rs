@@ -9,7 +9,7 @@ pub const KEYS: [(&str, &str); 18] = [
     ("Enter", "send; while a turn runs, queue"),
     ("Alt-Enter", "new line; so does Enter after \\"),
     ("Up", "earlier questions"),
-    ("/", "commands"),
+    ("/  @", "commands; files and Kubernetes resources"),
     ("Tab", "next mode; or answer a waiting card"),
     ("Ctrl-C", "stop the turn"),
     ("Ctrl-S", "steer: stop, and send this instead"),
@@ -72,6 +72,11 @@ pub fn quick_actions(scene: &Scene) -> Picker {
             "Optimize",
             "a better way to do that",
             ask("Suggest a faster or simpler way to do what I just did."),
+        ),
+        Item::new(
+            "Diagnose",
+            "the health of this host and its cluster",
+            ask("Use diagnose, and tell me what needs attention."),
         ),
     ];
     items.extend(STARTERS.map(|(label, question)| Item::new(label, question, ask(question))));
@@ -147,4 +152,24 @@ pub fn arguments(command: Slash, typed: &str, choices: &[Choice]) -> Picker {
         matching.into_iter().map(item).collect(),
         if command == Slash::Sessions { SESSIONS } else { COMPLETE },
     )
+}
+
+/// `before` is the input up to the path, which ends with `/attach ` or with `@`.
+pub fn files(before: &str, typed: &str, choices: &[Choice]) -> Picker {
+    let matching = choices
+        .iter()
+        .filter(|choice| choice.value.to_lowercase().starts_with(&typed.to_lowercase()));
+    let item = |Choice { value, detail }: &Choice| {
+        let action = match (before.ends_with('@'), value.ends_with('/')) {
+            (true, true) => Action::Prepare(format!("{before}{value}")),
+            (true, false) if value.contains(' ') => {
+                Action::Prepare(format!("{before}\"{value}\" "))
+            }
+            (true, false) => Action::Prepare(format!("{before}{value} ")),
+            (false, true) => Action::Prepare(format!("{} {value}", Slash::Attach.name())),
+            (false, false) => ask(format!("{} {value}", Slash::Attach.name())),
+        };
+        Item::new(value, detail, action)
+    };
+    Picker::new(matching.map(item).collect(), COMPLETE)
 }

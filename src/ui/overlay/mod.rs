@@ -33,7 +33,8 @@ pub enum Intent {
     CycleMode,
     Copy(String),
     Insert(String),
-    LoadChoices(Slash),
+    /// The arguments of a command; for files, those in the folder that the text names.
+    LoadChoices(Slash, String),
 }
 
 #[derive(Default)]
@@ -54,7 +55,7 @@ pub struct Panel {
     scroll: scroll::Scroll,
     /// The list under an empty panel or above a slash command, and the input it was made for.
     suggestions: Option<(String, picker::Picker)>,
-    choices: HashMap<&'static str, Vec<Choice>>,
+    choices: HashMap<(&'static str, String), Vec<Choice>>,
     questions: Vec<String>,
     /// Which earlier question is in the input, and what was there before.
     recalled: Option<(usize, String)>,
@@ -72,8 +73,8 @@ impl Panel {
         self.scroll.follow();
     }
 
-    pub fn set_choices(&mut self, command: Slash, choices: Vec<Choice>) {
-        self.choices.insert(command.name(), choices);
+    pub fn set_choices(&mut self, command: Slash, stem: String, choices: Vec<Choice>) {
+        self.choices.insert((command.name(), stem), choices);
         self.suggestions = None;
     }
 
@@ -89,7 +90,8 @@ impl Panel {
     }
 
     pub fn is_completing(&self) -> bool {
-        self.input.text().starts_with('/')
+        let text = self.input.text();
+        text.starts_with('/') || keys::completion(&text).is_some()
     }
 
     pub fn has_draft(&self) -> bool {

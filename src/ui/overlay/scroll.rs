@@ -156,6 +156,7 @@ fn render(entry: &Entry, is_folded: bool, layout: Layout, scene: &Scene) -> Line
     match entry {
         Entry::Question(text) => [vec![Line::default()], entry::question(text, layout)].concat(),
         Entry::Note(tone, text) => entry::note(*tone, text, layout),
+        Entry::Attachment(label) => entry::attachment(label, layout),
         Entry::Lock(count) => entry::lock(*count, layout),
         Entry::Answer { text, reasoning } => {
             let mut lines = Lines::new();

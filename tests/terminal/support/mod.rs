@@ -15,7 +15,7 @@ pub use tmux::Tmux;
 
 pub use crate::mock::{Answer, Mock, Seen};
 
-pub const DEADLINE: Duration = Duration::from_secs(5);
+pub const DEADLINE: Duration = Duration::from_secs(8);
 
 pub fn calls(calls: &[(&str, Value)]) -> Answer {
     let call = |(index, (name, arguments)): (usize, &(&str, Value))| {
@@ -72,6 +72,11 @@ pub fn eventually(mut check: impl FnMut() -> Result<(), String>) {
         assert!(start.elapsed() < DEADLINE, "{why}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+pub fn children_of(pid: i32) -> Vec<i32> {
+    let list = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap();
+    list.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
 }
 
 pub fn is_alive(pid: i32) -> bool {

@@ -30,6 +30,7 @@ pub struct Term {
     unsent: Vec<u8>,
     pub raw: Vec<u8>,
     pub answers_queries: bool,
+    pub patience: std::time::Duration,
     pub modes_at_start: Termios,
 }
 
@@ -59,6 +60,7 @@ impl Term {
             unsent: Vec::new(),
             raw: Vec::new(),
             answers_queries: true,
+            patience: DEADLINE,
             modes_at_start,
         }
     }
@@ -78,9 +80,7 @@ impl Term {
     }
 
     pub fn children(&self) -> Vec<i32> {
-        let list =
-            std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", self.pid())).unwrap();
-        list.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
+        super::children_of(self.pid())
     }
 
     /// A number from the process's /proc status.
@@ -172,7 +172,7 @@ impl Term {
         let start = Instant::now();
         while !is_met(self) {
             assert!(
-                start.elapsed() < DEADLINE,
+                start.elapsed() < self.patience,
                 "waited for {what}, but the terminal shows:\n{}",
                 self.last_lines()
             );

@@ -1,0 +1,340 @@
+//! The model's file tools. In another shell they become commands there, and touch no local file.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use base64::Engine;
+use serde::Deserialize;
+
+use super::context::MAIN_BYTES;
+use super::excerpt::excerpt;
+use super::tools::{Next, page};
+use super::{Agent, Event, StepState};
+use crate::approval::{Action, Card, Origin, Proposal};
+use crate::attach::{self, Attachment};
+use crate::config::load_classifier;
+use crate::redact::{Redacted, has_placeholder};
+use crate::risk::{Dialect, Tier};
+use crate::shell::Elsewhere;
+
+/// Files and folders that are never read unasked, by name or by how the name starts or ends.
+const CREDENTIALS: [&str; 27] = [
+    ".env",
+    ".netrc",
+    ".pgpass",
+    ".npmrc",
+    ".pypirc",
+    ".ssh",
+    ".aws",
+    ".kube",
+    ".docker",
+    ".gnupg",
+    ".git",
+    "id_rsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".pem",
+    ".key",
+    ".p12",
+    ".pfx",
+    ".jks",
+    ".tfstate",
+    ".tfvars",
+    "credentials",
+    "secret",
+    "secrets",
+    "kubeconfig",
+    ".htpasswd",
+    ".my.cnf",
+];
+const UNSEARCHED: [&str; 3] = ["node_modules", "target", "__pycache__"];
+const SEARCHED_FILES: usize = 2000;
+const FILE_BYTES: u64 = 256 * 1024;
+/// What fits in history once it has been printed as base64.
+const REMOTE_BYTES: u64 = 1_000_000;
+
+#[derive(Deserialize)]
+pub struct Read {
+    path: String,
+    from_line: Option<usize>,
+    search: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Change {
+    path: String,
+    old: Option<String>,
+    new: String,
+    reason: Option<String>,
+}
+
+fn holds_credentials(path: &Path) -> bool {
+    path.iter().map(|name| name.to_string_lossy().to_lowercase()).any(|name| {
+        let starts = |sign: &str| {
+            name.strip_prefix(sign)
+                .is_some_and(|rest| rest.starts_with(['.', '-', '_']) || rest == "rc")
+        };
+        CREDENTIALS.iter().any(|sign| name.ends_with(sign) || starts(sign))
+    })
+}
+
+/// A path for another shell, quoted so that only a leading `~/` keeps its meaning.
+fn quoted(path: &str) -> String {
+    match path.strip_prefix("~/") {
+        Some(rest) => format!("~/{}", shell_words::quote(rest)),
+        None => shell_words::quote(path).into_owned(),
+    }
+}
+
+fn proposal(command: String, reason: &str, claimed: Tier) -> Proposal {
+    Proposal { command, reason: reason.to_owned(), claimed, origin: Origin::Model }
+}
+
+impl Agent {
+    /// The file that `path` really is, and whether it is an ordinary one in the working directory.
+    fn locate(&self, path: &str) -> anyhow::Result<(PathBuf, bool)> {
+        let given = self.resolve(path);
+        let in_parent = || Some(given.parent()?.canonicalize().ok()?.join(given.file_name()?));
+        let real = given
+            .canonicalize()
+            .ok()
+            .or_else(in_parent)
+            .with_context(|| format!("{path} does not exist"))?;
+        ensure!(
+            !self.settings.privacy.covers_path(&real),
+            "{path} is private by the user's settings"
+        );
+        let (here, home) = (
+            self.resolve(".").canonicalize()?,
+            self.resolve("~").canonicalize().unwrap_or_default(),
+        );
+        let is_project = !home.starts_with(&here) && here.parent().is_some();
+        let is_ordinary = is_project && real.starts_with(&here) && !holds_credentials(&real);
+        Ok((real, is_ordinary))
+    }
+
+    pub(super) async fn read_path(&mut self, read: Read) -> anyhow::Result<(Redacted, Next)> {
+        if self.live.borrow().status.elsewhere {
+            let search = read.search.as_ref().map(|text| {
+                format!("grep -rniF -e {} -- {}", shell_words::quote(text), quoted(&read.path))
+            });
+            let program = if read.path.ends_with(['/', '.']) { "ls -la" } else { "cat" };
+            let command = search.unwrap_or_else(|| format!("{program} -- {}", quoted(&read.path)));
+            return self
+                .step(proposal(command, "Reads it through this shell.", Tier::ReadOnly))
+                .await;
+        }
+        let (path, is_ordinary) = self.locate(&read.path)?;
+        let name = path.to_string_lossy().into_owned();
+        let as_command = shell_words::join(["cat", &name]);
+        if !is_ordinary {
+            let tier = load_classifier()?.classify(&as_command, Dialect::Bash, &Elsewhere).tier;
+            let why = [(
+                tier,
+                "read_file",
+                "outside the project, or it may hold credentials; its text goes to the model",
+            )];
+            let action = Action { label: "read a file".into(), verb: "read" };
+            if self
+                .approve_action(&Card::for_action(action, proposal(name.clone(), "", tier), &why))
+                .await
+                .is_none()
+            {
+                return Ok((Redacted::literal("Not read: the user did not approve."), Next::Stop));
+            }
+            self.emit(Event::Step(StepState::Closed("read".into())));
+        } else {
+            self.note(super::Tone::Quiet, format!("Read {}", read.path));
+        }
+        if path.is_dir() {
+            return Ok((self.read_folder(&path, read.search.as_deref()).await?, Next::Reply));
+        }
+        let text = self.redactor.redact_output(&as_command, &attach::read_file(&path).await?.text);
+        Ok((page(&text, read.from_line, read.search.as_deref()), Next::Reply))
+    }
+
+    /// Lists a folder, or searches the files below it. Each is redacted whole before it is searched,
+    /// so that a search cannot be used to guess at a secret.
+    async fn read_folder(
+        &mut self,
+        folder: &Path,
+        search: Option<&str>,
+    ) -> anyhow::Result<Redacted> {
+        let privacy = self.settings.privacy.clone();
+        let is_open = |entry: &walkdir::DirEntry| {
+            let is_bulk =
+                entry.depth() > 0 && UNSEARCHED.iter().any(|name| entry.file_name() == *name);
+            let is_secret =
+                holds_credentials(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+            search.is_none() || !(is_bulk || is_secret || privacy.covers_path(entry.path()))
+        };
+        let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(if search.is_some() {
+            12
+        } else {
+            1
+        });
+        let mut found = Redacted::default();
+        for entry in walk
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_open)
+            .flatten()
+            .take(SEARCHED_FILES)
+        {
+            let name = entry.path().strip_prefix(folder)?.to_string_lossy();
+            let Some(search) = search else {
+                found.push(&self.redactor.redact(&format!(
+                    "{name}{}\n",
+                    if entry.file_type().is_dir() { "/" } else { "" }
+                )));
+                continue;
+            };
+            tokio::task::yield_now().await;
+            let is_small =
+                entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= FILE_BYTES);
+            let text = is_small
+                .then(|| std::fs::read_to_string(entry.path()).ok())
+                .flatten()
+                .unwrap_or_default();
+            if text.to_lowercase().contains(&search.to_lowercase())
+                && found.as_str().len() < MAIN_BYTES
+            {
+                let text = self.redactor.redact_output(&shell_words::join(["cat", &name]), &text);
+                if text.as_str().to_lowercase().contains(&search.to_lowercase()) {
+                    found.push(&Redacted::fill(
+                        "{}:\n{}",
+                        &[&self.redactor.redact(&name), &page(&text, None, Some(search))],
+                    ));
+                }
+            }
+        }
+        Ok(if found.is_empty() {
+            Redacted::literal("Nothing there.")
+        } else {
+            excerpt(&found, MAIN_BYTES)
+        })
+    }
+
+    pub(super) async fn write_file(&mut self, change: Change) -> anyhow::Result<(Redacted, Next)> {
+        let reason = change.reason.unwrap_or_default();
+        ensure!(
+            !has_placeholder(&change.new),
+            "it holds a [REDACTED:…] placeholder; change only lines without one"
+        );
+        if self.live.borrow().status.elsewhere {
+            ensure!(
+                change.old.is_none(),
+                "in this shell, give the whole file, or edit it with run_command"
+            );
+            let command =
+                format!("printf %s {} > {}", shell_words::quote(&change.new), quoted(&change.path));
+            return self.step(proposal(command, &reason, Tier::Low)).await;
+        }
+        let (path, is_ordinary) = self.locate(&change.path)?;
+        let read = || match path.symlink_metadata() {
+            Ok(file) if file.is_file() && file.len() <= FILE_BYTES => {
+                std::fs::read_to_string(&path).map(Some).context("it is not text")
+            }
+            Ok(_) => bail!("it is not a small regular file"),
+            Err(_) => Ok(None),
+        };
+        let before = read()?;
+        let old_text = before.as_deref().unwrap_or_default();
+        let with_its_line_ends = |text: &str| {
+            if old_text.contains("\r\n") {
+                text.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                text.to_owned()
+            }
+        };
+        let after =
+            match change.old.filter(|old| !old.is_empty()).map(|old| with_its_line_ends(&old)) {
+                Some(old) if old_text.matches(&old).count() != 1 => {
+                    bail!("`old` must stand in the file exactly once")
+                }
+                Some(old) => old_text.replacen(&old, &with_its_line_ends(&change.new), 1),
+                None => with_its_line_ends(&change.new),
+            };
+        let name = path.to_string_lossy();
+        let diff = similar::TextDiff::from_lines(old_text, &after)
+            .unified_diff()
+            .header(&name, &name)
+            .to_string();
+        ensure!(!diff.is_empty() || before.is_none(), "that changes nothing");
+        let why = match is_ordinary {
+            true => (Tier::Low, "write_file", "changes a file in the working directory"),
+            false => (Tier::High, "write_file", "outside the project, or it may hold credentials"),
+        };
+        let shown = if diff.is_empty() {
+            format!("+++ {name}")
+        } else {
+            diff.replace("\r\n", "\n").trim_end().to_owned()
+        };
+        let card = Card::for_action(
+            Action { label: "write a file".into(), verb: "write" },
+            proposal(shown, &reason, Tier::Low),
+            &[why],
+        );
+        let card = Card {
+            action: card.action,
+            generation: card.generation,
+            ..Card::rate(card.proposal, card.verdict, &self.settings.policy, card.targets)
+        };
+        let card = Card { obstacle: None, ..card };
+        if self.approve_action(&card).await.is_none() {
+            return Ok((Redacted::literal("Not written: the user did not approve."), Next::Stop));
+        }
+        let written = read().and_then(|now| {
+            ensure!(now == before, "the file has changed since the card was shown");
+            Ok(replace(&path, &after)?)
+        });
+        self.emit(Event::Step(StepState::Closed(
+            written
+                .as_ref()
+                .map_or_else(|why| format!("not written: {why}"), |()| "written".into()),
+        )));
+        written.map(|()| (Redacted::literal("Written."), Next::Reply))
+    }
+
+    /// Reads an attachment through the shell that the user is in, once they approve the command.
+    pub(super) async fn read_elsewhere(&mut self, name: &str) -> anyhow::Result<Attachment> {
+        let command = format!("head -c {REMOTE_BYTES} < {} | base64", quoted(name));
+        let (reason, start) = (format!("Attaches {name}."), self.live.borrow().history.end());
+        let (seen, steps) = (
+            self.conversation.seen.clone(),
+            Proposal { origin: Origin::BuiltIn, ..proposal(command, &reason, Tier::ReadOnly) },
+        );
+        let (_, next) = self.step(steps).await?;
+        ensure!(matches!(next, Next::Reply), "{name} was not attached, so nothing was sent.");
+        // The file goes to the model as text, never as the encoded output, which cannot be redacted.
+        self.conversation.seen = seen;
+        let block = self.blocks().pop().context("Capture is off in this shell.")?.since(start);
+        let output = self.live.borrow().history.output(&block, u64::MAX);
+        self.hide_output(start).await;
+        let decoded = output
+            .lines()
+            .filter_map(|line| base64::engine::general_purpose::STANDARD.decode(line).ok());
+        let bytes: Vec<_> = decoded.flatten().collect();
+        ensure!(!bytes.is_empty(), "{name} could not be read in this shell, so nothing was sent.");
+        let is_cut = bytes.len() as u64 == REMOTE_BYTES;
+        let file = attach::read_bytes(name, bytes).await?;
+        Ok(Attachment { more: file.more || is_cut, ..file })
+    }
+}
+
+/// Writes beside the file and renames, keeping its owner and mode.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    let before = path.metadata().ok();
+    let mode = std::fs::Permissions::from_mode(if before.is_some() { 0o600 } else { 0o666 });
+    let mut file =
+        tempfile::Builder::new().permissions(mode).tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(text.as_bytes())?;
+    if let Some(before) = before {
+        std::os::unix::fs::fchown(file.as_file(), Some(before.uid()), Some(before.gid()))?;
+        file.as_file().set_permissions(before.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
