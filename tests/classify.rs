@@ -84,9 +84,10 @@ fn each_shell_is_read_its_own_way() {
         include_str!("risk_cases/bash.txt"),
         include_str!("risk_cases/zsh.txt"),
         include_str!("risk_cases/fish.txt"),
+        include_str!("risk_cases/everyday.txt"),
     ];
     let mut failures = String::new();
-    for (dialect, cases) in DIALECTS.into_iter().zip(files) {
+    for (dialect, cases) in DIALECTS.into_iter().chain([Dialect::Bash]).zip(files) {
         for line in cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let (tier, command) = line.split_once(' ').unwrap();
             let command = command.replace('⏎', "\n").replace('⇥', "\t");
@@ -109,7 +110,16 @@ fn aliases_are_rated_by_what_they_stand_for() {
     let pair = |name: &str, expansion: &str| (name.to_owned(), expansion.to_owned());
     assert_eq!(at_home("grhh").aliases, [pair("grhh", "g reset --hard"), pair("g", "git")]);
     check_each(
-        &["grhh", "please grhh", "echo $(grhh)", "time grhh", "eval grhh", "ls NUKE"],
+        &[
+            "grhh",
+            "please grhh",
+            "echo $(grhh)",
+            "time grhh",
+            "eval grhh",
+            "ls NUKE",
+            "ls > NUKE",
+            "x=(NUKE)",
+        ],
         |v| v.tier == Tier::High,
     );
     check_each(&["ll /", "echo grhh 'NUKE'"], |v| v.tier == Tier::ReadOnly);
@@ -277,6 +287,16 @@ fn user_rules_describe_and_raise_but_never_lower() {
         [Tier::Low; 5]
     );
     assert_eq!(["sudo acme ship", "git push origin main", "rm a"].map(tier), [Tier::High; 3]);
+}
+
+#[test]
+fn the_rule_file_in_the_manual_works() {
+    let (_, rest) = include_str!("../docs/risk.md").split_once("```text").unwrap();
+    let mut classifier = Classifier::new();
+    classifier.add_rules("risk.md", rest.split("```").next().unwrap()).unwrap();
+    let tier = |command| classifier.classify(command, Dialect::Bash, &NoFacts).tier;
+    let commands = ["acme -p shop list", "acme retry 12", "acme list -o /etc/hosts"];
+    assert_eq!(commands.map(tier), [Tier::ReadOnly, Tier::Low, Tier::High]);
 }
 
 #[test]

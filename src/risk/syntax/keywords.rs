@@ -46,26 +46,31 @@ impl Scanner<'_> {
                 script.outline.push("");
                 script.after_compound = false;
             }
-            "!" => {}
+            "!" => self.pipeline_prefix(script)?,
             // Before a simple command, `time` is a wrapper like any other.
             "time" => {
                 self.skip_blanks();
                 let compound = ["{", "for", "while", "until", "if", "case", "!", "[["];
-                return Ok(self.peek() == Some('(') || compound.contains(&self.next_token()));
+                if !self.rest().starts_with(['(', '|', '&', ';'])
+                    && !compound.contains(&self.next_token())
+                {
+                    return Ok(false);
+                }
+                self.pipeline_prefix(script)?;
             }
             "for" | "select" => self.for_head(script)?,
             "case" => {
                 self.skip_blanks();
                 let subject = self.word()?.ok_or(MISPLACED)?;
                 self.skip_blanks();
-                if !self.eat("in") {
+                if self.next_token() != "in" || !self.eat("in") {
                     return Err(MISPLACED);
                 }
                 script.outline.place("case", Node::Words(vec![subject]), "in");
                 script.blocks.push(Block::Case { pattern: true });
             }
             "[[" => {
-                let words = self.test_words()?;
+                let words = self.condition()?;
                 script.outline.place("", Node::Test(words), "");
                 script.after_compound = true;
             }
@@ -135,10 +140,12 @@ impl Scanner<'_> {
         }
         self.eat("(");
         let mut words = self.words()?;
-        while self.eat("|") {
+        let mut choices = 1;
+        while words.len() == choices && self.eat("|") {
             words.extend(self.words()?);
+            choices += 1;
         }
-        if words.is_empty() || !self.eat(")") {
+        if words.len() != choices || !self.eat(")") {
             return Err(SyntaxError::Invalid("a case pattern is not closed"));
         }
         script.outline.place("", Node::Words(words), ")");
@@ -148,22 +155,13 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn test_words(&mut self) -> Parsed<Vec<Word>> {
-        let mut words = Vec::new();
-        loop {
-            self.take_while(|c| c.is_ascii_whitespace());
-            if self.next_token() == "]]" {
-                self.eat("]]");
-                return Ok(words);
-            }
-            if self.peek() == Some('#') {
-                return Err(SyntaxError::Invalid("`#` inside `[[` may or may not start a comment"));
-            } else if let Some(word) = self.word()? {
-                words.push(word);
-            } else if !self.advance().is_some_and(|c| "&|()<>".contains(c)) {
-                return Err(SyntaxError::Invalid("`[[` is not closed"));
-            }
-        }
+    /// `!` and `time` stand before a pipeline, so neither inside one nor before its end.
+    fn pipeline_prefix(&mut self, script: &Script) -> Parsed<()> {
+        self.skip_blanks();
+        let ends = ["then", "do", "done", "else", "elif", "fi", "esac", "}"]
+            .contains(&self.next_token())
+            || self.rest().starts_with(['|', '&', ')', ';']);
+        if ends || !script.outline.is_before_pipeline() { Err(MISPLACED) } else { Ok(()) }
     }
 
     fn arithmetic_command(&mut self) -> Parsed<Word> {

@@ -5,6 +5,7 @@
 //! consuming every byte, and writes an outline in bash's grammar with a placeholder for each simple command.
 //! tree-sitter parses that outline, and the commands are hung back on its tree.
 
+mod condition;
 mod expansion;
 mod keywords;
 mod redirect;

@@ -60,7 +60,13 @@ impl Scanner<'_> {
             let _ = self.eat("!") || self.eat("|");
         }
         self.skip_blanks();
-        let mut target = self.word()?.ok_or(SyntaxError::Invalid("a redirect has no target"))?;
+        let next_is_redirect = !operator.ends_with('&')
+            && self.rest().trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['<', '>'])
+            && !self.starts_angled_word();
+        let mut target = self
+            .word()?
+            .filter(|_| !next_is_redirect)
+            .ok_or(SyntaxError::Invalid("a redirect has no target"))?;
         if matches!(operator, "<<" | "<<-") {
             let owner = (script.outline.pieces.len(), command.redirects.len());
             script.heredocs.push(heredoc(std::mem::take(&mut target), operator == "<<-", owner)?);

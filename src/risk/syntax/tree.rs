@@ -37,6 +37,10 @@ impl Outline {
         self.after_command
     }
 
+    pub fn is_before_pipeline(&self) -> bool {
+        !self.after_command && !self.text.ends_with("| ")
+    }
+
     /// Adds text that a command may follow.
     pub fn push(&mut self, text: &str) {
         let opens = matches!(text, "(" | "{" | "if" | "while" | "until");

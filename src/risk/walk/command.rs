@@ -19,9 +19,8 @@ impl Walker<'_> {
         let mut input = input.clone();
         let mut writes = Vec::new();
         for redirect in &command.redirects {
-            self.note_global_alias(&redirect.target, scope);
             let span = scope.locate(&redirect.span);
-            for target in self.expand_all(std::slice::from_ref(&redirect.target), scope) {
+            for target in self.expand_data(std::slice::from_ref(&redirect.target), scope) {
                 let target = Argument { span: span.clone(), ..target };
                 let source = match redirect.kind {
                     RedirectKind::Text => Input::Text(target),
@@ -135,14 +134,15 @@ impl Walker<'_> {
         (!used.is_empty()).then(|| pieces.join(" "))
     }
 
-    /// A global alias where it is not expanded here, though the shell would.
-    fn note_global_alias(&mut self, word: &Word, scope: &Scope) {
-        if let Some(name) =
-            word.bare().filter(|name| scope.live && self.facts.global_alias(name).is_some())
-        {
-            let reason = "A global alias stands for the target of a redirect.";
-            self.findings.note(Level::High, name, reason, &scope.locate(&word.span));
+    /// Expands words that are no command's arguments. A global alias could turn them into anything.
+    pub(super) fn expand_data(&mut self, words: &[Word], scope: &Scope) -> Vec<Argument> {
+        for word in words.iter().filter(|_| scope.live) {
+            if let Some(name) = word.bare().filter(|name| self.facts.global_alias(name).is_some()) {
+                let reason = "A global alias stands where its effect cannot be followed.";
+                self.findings.note(Level::High, name, reason, &scope.locate(&word.span));
+            }
         }
+        self.expand_all(words, scope)
     }
 
     fn note_function(&mut self, program: &Argument, scope: &Scope) {

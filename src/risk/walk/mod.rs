@@ -186,7 +186,7 @@ impl Walker<'_> {
             }
             Node::Loop(nodes) => self.repeat(nodes, scope),
             Node::Each(head) => self.assign(head, scope),
-            Node::Words(words) => drop(self.expand_all(words, scope)),
+            Node::Words(words) => drop(self.expand_data(words, scope)),
             Node::Test(words) => self.test(words, scope),
             Node::Function(span) => {
                 let reason = "Defines a function, which changes what later commands run.";

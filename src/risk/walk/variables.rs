@@ -61,7 +61,7 @@ impl Walker<'_> {
         assignment: &Assignment,
         scope: &Scope,
     ) -> Option<Argument> {
-        let mut values = self.expand_all(&assignment.values, scope);
+        let mut values = self.expand_data(&assignment.values, scope);
         if !assignment.whole && values.iter().any(|value| value.text.starts_with('[')) {
             self.arithmetic_hazard(&scope.locate(&assignment.span));
         }
@@ -145,7 +145,7 @@ impl Walker<'_> {
 
     /// `[[ ... ]]`, whose numeric comparisons are arithmetic.
     pub(super) fn test(&mut self, words: &[Word], scope: &Scope) {
-        let arguments = self.expand_all(words, scope);
+        let arguments = self.expand_data(words, scope);
         for (index, argument) in arguments.iter().enumerate() {
             if COMPARISONS.contains(&argument.text.as_str()) {
                 let sides = [index.wrapping_sub(1), index + 1];
@@ -169,7 +169,7 @@ impl Walker<'_> {
     }
 
     fn each(&mut self, head: &Assignment, body: &[Node], scope: &Scope) {
-        let values = self.expand_all(&head.values, scope);
+        let values = self.expand_data(&head.values, scope);
         let least_numeric = values.iter().min_by_key(|value| is_number(&value.text));
         self.bind(&head.name, least_numeric, &scope.locate(&head.span));
         if values.is_empty() || self.variables.rounds + values.len() > MAX_ROUNDS {
