@@ -18,6 +18,7 @@ mod stream;
 mod tests;
 mod text;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -37,6 +38,8 @@ const SEEN_VARIABLES: usize = 4096;
 /// A text is gone over until it no longer changes, because a secret may also stand before the place
 /// that gives it away. That takes three passes at most, except in text that is built to take more.
 const MOST_PASSES: usize = 5;
+/// In a longer text, passes after the first look only for known values, at half the cost.
+const LONG_TEXT: usize = 64 * 1024;
 /// A word or a name this long is unlikely to stand in a text for any other reason.
 const UNUSUAL_LENGTH: usize = 16;
 
@@ -114,15 +117,23 @@ impl Redactor {
     /// Redacts just the output, knowing the command that printed it.
     pub fn redact_output(&mut self, command: &str, output: &str) -> Redacted {
         placeholder::find_all(output).for_each(|(_, finding)| self.labels.reserve(finding.number));
-        let mut text = output.to_owned();
-        for _ in 0..MOST_PASSES {
-            let redacted = self.pass(command, &text);
+        let mut text = Cow::Borrowed(output);
+        for pass in 0..MOST_PASSES {
+            let context = if pass > 0 && output.len() > LONG_TEXT {
+                Context::without_rules()
+            } else {
+                Context::for_output_of(command)
+            };
+            let redacted = self.pass(context, &text);
             if redacted == text.as_bytes() {
                 break;
             }
-            text = String::from_utf8_lossy(&redacted).into_owned();
+            text =
+                Cow::Owned(String::from_utf8(redacted).unwrap_or_else(|error| {
+                    String::from_utf8_lossy(error.as_bytes()).into_owned()
+                }));
         }
-        Redacted(text)
+        Redacted(text.into_owned())
     }
 
     /// For text that is too long to hold, or not yet complete, or not UTF-8.
@@ -130,9 +141,9 @@ impl Redactor {
         Stream::new(self, Context::default())
     }
 
-    fn pass(&mut self, command: &str, text: &str) -> Vec<u8> {
-        let mut out = Vec::with_capacity(text.len());
-        let mut stream = Stream::new(self, Context::for_output_of(command));
+    fn pass(&mut self, context: Context, text: &str) -> Vec<u8> {
+        let mut out = Vec::with_capacity(text.len() + text.len() / 8);
+        let mut stream = Stream::new(self, context);
         stream.push(text.as_bytes(), &mut out);
         stream.finish(&mut out);
         out

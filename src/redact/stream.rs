@@ -66,7 +66,7 @@ impl<'a> Stream<'a> {
 
     fn take_line(&mut self, raw: &[u8], out: &mut Vec<u8>) {
         let plain = Plain::new(raw);
-        if !self.context.is_in_armour() && self.rows.accepts(&plain.text) {
+        if self.context.wants_bare_rows() && self.rows.accepts(&plain.text) {
             self.held.push(raw.to_vec());
         } else {
             self.release(&plain.text, out);

@@ -145,6 +145,12 @@ fn a_secret_is_masked_before_the_place_that_gives_it_away() {
 }
 
 #[test]
+fn a_long_text_is_gone_over_again_for_known_values() {
+    let filler = "nothing to see\n".repeat(LONG_TEXT / 10);
+    check(&mut redactor(), &format!("tried «hunter22»\n{filler}PASSWORD=«hunter22»"));
+}
+
+#[test]
 fn known_values_are_masked_in_any_encoding() {
     let (mut redactor, value) = (redactor(), "é&b \"c\"/d?~~~>>>9");
     redactor.learn("login", value);

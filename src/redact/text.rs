@@ -103,6 +103,22 @@ pub fn body(line: &str) -> &str {
     gutter.map_or(line, |gutter| after(line, gutter).trim_start_matches(is_margin))
 }
 
+/// The body of a line of a log, after its time, its source in brackets or syslog's header.
+pub fn message(line: &str) -> &str {
+    let (first, rest) = leading(head(line, 256), is_visible_byte);
+    let is_time = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit()) && word.matches(':').count() >= 2
+    };
+    let is_syslog = first.len() == 3 && rest.split_ascii_whitespace().nth(1).is_some_and(is_time);
+    let header = if is_syslog {
+        rest.split_inclusive(": ").next()
+    } else {
+        let is_source = first.starts_with('[') && first.ends_with(']') && !rest.is_empty();
+        (is_source || first.contains('T') && is_time(first)).then_some(first)
+    };
+    body(header.map_or(line, |header| after(line, header)))
+}
+
 /// The inside of the quoted string that `text` starts with, up to the end if it is not closed.
 /// The quotes may themselves be escaped, as in JSON within JSON.
 pub fn quoted(text: &str) -> Option<&str> {

@@ -1,9 +1,9 @@
 //! A value beside a telling key, in whatever syntax joins the two.
 
 use super::block::Blocks;
+use super::cookie;
 use super::extent::is_end;
 use super::value::{self, Named, Tie};
-use super::{cookie, stray};
 use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, LONGEST_NAME, Strength};
 use crate::redact::rules::look::Look;
@@ -17,7 +17,8 @@ const SENTENCE: usize = 100;
 /// What may join a key and its value. One that starts another comes after it.
 const SIGNS: &str = "=== == => = != := :- : ?= ||= | │ <- -> ： … › %3D %3d , (";
 /// Words after a key with which a sentence may lead on to its value.
-const LINKS: &str = "is was for to of has set changed reset generated created provided used value";
+const LINKS: &str =
+    "is was for to of has set changed reset generated created provided used value I we";
 
 /// A key in its line.
 struct Place<'a> {
@@ -32,11 +33,11 @@ pub fn find(at: usize, line: &mut Line, blocks: &mut Blocks) -> (usize, Option<K
     let end = at + leading(&text[at..], is_name_byte).0.len();
     let name = trailing(tail(&text[..end], LONGEST_NAME + 1), is_name_byte).trim_end_matches('.');
     let (before, after) = (text::before(text, name), text::after(text, name));
-    let is_directory = after.starts_with('/');
-    let Some(named) = (!is_directory).then(|| name_with_qualifier(text, name)).flatten() else {
+    let is_harmless = after.starts_with('/') || before.ends_with("checksum/");
+    let Some(named) = (!is_harmless).then(|| name_with_qualifier(text, name)).flatten() else {
         return (end, None);
     };
-    let place = Place { named, before, after };
+    let place = Place { named, before, after: text::after(text, named.name) };
     if !(ends_with_ignoring_case(name, "cookie") && cookie::find(after, line)) {
         let found = line.secrets.len();
         place.find_value(line, blocks);
@@ -57,7 +58,23 @@ fn name_with_qualifier<'a>(text: &'a str, name: &'a str) -> Option<Named<'a>> {
         Some(word) => &text[text::range_in(text, word).start..text::range_in(text, name).end],
         None => name,
     };
-    Key::of(whole).map(|key| Named { key, name })
+    let key = Key::of(whole)?;
+    Some(two_word_label(text, name).unwrap_or(Named { key, name }))
+}
+
+/// In `Secret ID = …` and `Password hash: …`, the word after belongs to the name.
+fn two_word_label<'a>(text: &'a str, name: &'a str) -> Option<Named<'a>> {
+    let after = head(text::after(text, name).strip_prefix(' ')?, 40);
+    let (word, rest) = leading(after, |byte| byte.is_ascii_alphabetic());
+    if word.is_empty()
+        || !name.starts_with(char::is_uppercase)
+        || !rest.trim_start().starts_with([':', '='])
+    {
+        return None;
+    }
+    let name = &text[text::range_in(text, name).start..text::range_in(text, word).end];
+    let is_another_key = Key::of(word).is_some();
+    Key::of(name).filter(|key| key.is_exact && !is_another_key).map(|key| Named { key, name })
 }
 
 /// Steps over what closes or annotates a key: quotes, brackets, ` [None]`, a type or a number.
@@ -104,10 +121,7 @@ impl Place<'_> {
             value::examine(self.named, tie, rest, line);
         } else if let Some(content) = self.element_text() {
             value::judge(self.named, Tie::Data, content, line);
-        } else if matches!(joint, "" | ",")
-            && (self.is_flag() && self.starts_line(line) || self.before.ends_with(") \""))
-        {
-            // A list of arguments, or Redis, has a key and its value as two items.
+        } else if self.has_value_below(joint, line) {
             blocks.open(self.named, "", line.text);
         } else if gap > 0
             && !joint.starts_with(['=', ':'])
@@ -115,6 +129,19 @@ impl Place<'_> {
             && let Some(tie) = self.tie_of_space(joint, gap, line)
         {
             value::examine(self.named, tie, joint, line);
+        }
+    }
+
+    /// As in a list of arguments, a reply from Redis, an open XML element or a part of a form.
+    fn has_value_below(&self, joint: &str, line: &Line) -> bool {
+        match joint {
+            ">" => self.before.ends_with('<'),
+            "" | "," => {
+                self.is_flag() && self.starts_line(line)
+                    || self.before.ends_with(") \"")
+                    || self.before.ends_with("form-data; name=\"")
+            }
+            _ => false,
         }
     }
 
@@ -154,7 +181,7 @@ impl Place<'_> {
         let has_quotes = self.after.starts_with(['"', '\'', '\\']) || value.starts_with(QUOTES);
         let is_tight = value.len() == rest.len() && !value.is_empty() && !has_quotes;
         // A path, as grep prints it, or one field of an ARN.
-        let is_path = self.before.ends_with('/')
+        let is_path = self.before.ends_with('/') && !self.before.ends_with(" /")
             || is_tight && self.before.ends_with(':') && !self.starts_line(line);
         let is_test_result = self.named.name == "PASS" && !self.before.ends_with("  ");
         if is_path && is_tight || is_test_result || rest.starts_with(':') {
@@ -177,6 +204,10 @@ impl Place<'_> {
         let is_indented = is_first && self.before.ends_with(BLANKS);
         let is_last = is_end(after_word) && !word.ends_with('.');
         let is_variable = !has_lowercase(name) && name.contains('_');
+        // `docker run -e NAME` passes a variable on, and `passwd` takes a user.
+        if is_variable && self.before.ends_with(" -e ") || name == "passwd" && !is_first {
+            return None;
+        }
         let is_generated = word.len() >= 24
             && has_lowercase(word)
             && word.contains(char::is_uppercase)
@@ -185,7 +216,12 @@ impl Place<'_> {
             let is_help_text = gap > 1 || is_indented && !is_last && after_word != " \\";
             return Some(if is_help_text { Tie::Loose } else { Tie::Data });
         }
-        if key.strength == Strength::Possible && !(is_first || is_variable || is_generated) {
+        // As in `wandb login …`.
+        let is_only_argument =
+            key.kind == "credential" && is_last && word.len() >= 32 && !name.contains('_');
+        if key.strength == Strength::Possible
+            && !(is_first || is_variable || is_generated || is_only_argument)
+        {
             return None;
         }
         let is_sql = key.kind == "password"
@@ -211,8 +247,14 @@ impl Place<'_> {
         let is_opening = text::before(self.before, tag).ends_with('<')
             && !tag.starts_with('/')
             && !tag.contains('>');
-        let content =
-            self.after.trim_start_matches(QUOTES).strip_prefix('>').filter(|_| is_opening)?;
+        let has_attributes = tag.is_empty() && self.after.starts_with(' ');
+        let attributes = if has_attributes {
+            leading(head(self.after, SENTENCE), |byte| byte != b'>').0
+        } else {
+            ""
+        };
+        let rest = self.after[attributes.len()..].trim_start_matches(QUOTES);
+        let content = rest.strip_prefix('>').filter(|_| is_opening)?;
         let (content, end) =
             content.strip_prefix("<![CDATA[").map_or((content, "</"), |data| (data, "]]>"));
         head(content, 4096)
@@ -267,9 +309,6 @@ impl Place<'_> {
                     line,
                 );
             }
-        }
-        if key.kind == "password" {
-            stray::find_chosen(rest, line);
         }
     }
 }

@@ -5,8 +5,8 @@ use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, Strength};
 use crate::redact::rules::look::Look;
 use crate::redact::text::{
-    self, QUOTES, body, decode_base64_text, ends_with_ignoring_case, head, is_base64_byte,
-    is_name_byte, is_visible_byte, leading, quoted, range_in,
+    self, QUOTES, decode_base64_text, ends_with_ignoring_case, head, is_base64_byte, is_name_byte,
+    is_visible_byte, leading, message, quoted, range_in,
 };
 
 /// How many fields or lines may stand between a name and its value.
@@ -43,7 +43,7 @@ enum Content {
 }
 
 fn column(line: &str) -> usize {
-    range_in(line, body(line)).start
+    range_in(line, message(line)).start
 }
 
 /// Splits `name: value`, `"name": "value",` or `name = value`.
@@ -63,6 +63,10 @@ impl Blocks {
     pub fn open(&mut self, Named { key, name }: Named, rest: &str, line: &str) {
         let content = match head(rest, 8).trim_end() {
             "|" | "|-" | "|+" | ">" | ">-" | ">+" => Content::Text(key),
+            opening if opening.starts_with("<<") => {
+                self.lone_value = Some((key, LINE_REACH));
+                return;
+            }
             "" | "[" | "{" | "(" | "\\" | "\"\"\"" => {
                 self.lone_value = Some((key, LINE_REACH));
                 // Python has `if password:`.
@@ -115,6 +119,16 @@ impl Blocks {
         }
     }
 
+    /// What a secret store prints has the secret in a field that is just called `value`.
+    pub fn find_stored_value(&mut self, line: &mut Line) {
+        if let Some((name, value)) = entry(message(line.text))
+            && name.eq_ignore_ascii_case("value")
+            && Look::of(value) >= Look::Mixed
+        {
+            line.mark_part(value, "secret");
+        }
+    }
+
     /// Looks for the `value` field of a telling name, in `rest` or else on the next lines.
     pub fn expect_value_field(&mut self, key: Key, rest: &str, line: &mut Line) {
         self.value_field = Some((key, FIELD_REACH));
@@ -160,7 +174,7 @@ impl Blocks {
         if self.indented.is_none() && self.value_field.is_none() && self.lone_value.is_none() {
             return;
         }
-        let text = body(line.text).trim_end();
+        let text = message(line.text).trim_end();
         self.continue_indented(text, line);
         if let Some((key, left)) = self.lone_value.take() {
             let value = quoted(text).unwrap_or(text);
@@ -215,26 +229,7 @@ impl Blocks {
                     );
                 }
             }
-            (Content::Entries(key), Some((name, value)))
-                if key.kind != "key"
-                    && key.kind != "credential"
-                    && Key::of(&format!("secret_{name}")).is_some() =>
-            {
-                let key = if key.kind == "password" {
-                    key
-                } else {
-                    Key { strength: Strength::Possible, ..key }
-                };
-                value::judge(
-                    Named {
-                        key: Key { strength: key.strength.min(Strength::Likely), ..key },
-                        name,
-                    },
-                    Tie::Setting,
-                    value,
-                    line,
-                );
-            }
+            (Content::Entries(key), Some((name, value))) => judge_entry(key, name, value, line),
             (Content::Data { is_secret }, Some((name, value))) => {
                 judge_data(name, value, is_secret, line)
             }
@@ -248,6 +243,15 @@ fn is_lone(text: &str) -> bool {
     text.bytes().all(is_visible_byte)
         && !text.ends_with([':', ',', ';'])
         && !text.trim_end_matches('=').contains('=')
+}
+
+/// An entry such as `stripe: …` under `secrets:`, unless its name says that it is a setting.
+fn judge_entry(key: Key, name: &str, value: &str, line: &mut Line) {
+    if !matches!(key.kind, "key" | "credential") && Key::of(&format!("secret_{name}")).is_some() {
+        let most = if key.kind == "password" { Strength::Likely } else { Strength::Possible };
+        let key = Key { strength: key.strength.min(most), ..key };
+        value::judge(Named { key, name }, Tie::Setting, value, line);
+    }
 }
 
 /// In `kubectl`'s output `data` comes before `kind`, so a Secret must be told by its base64.

@@ -23,7 +23,9 @@ pub fn skip_wrapper(rest: &str) -> &str {
     if has_value && (is_anchor || word.starts_with("!!")) {
         return &rest[word.len() + 1..];
     }
-    let wrappers = "b r u N @ ( Some( SecretStr( []byte( String::from(".split(' ');
+    let wrappers =
+        "b r u N @ ( Some( SecretStr( []byte( String::from( crypt( md5( MD5( SHA2( PASSWORD("
+            .split(' ');
     let mut unwrapped = wrappers.filter_map(|wrapper| rest.strip_prefix(wrapper));
     unwrapped.find(|rest| rest.starts_with(['"', '\''])).unwrap_or(rest)
 }
@@ -66,6 +68,7 @@ pub fn unquoted<'a>(rest: &'a str, line: &str) -> &'a str {
                     || next().starts_with("u0026")
             }
             b'&' | b';' => starts_field() || next().starts_with('&'),
+            b'?' => starts_field() && lead.contains("://"),
             b',' => starts_field() || next().starts_with(QUOTES),
             b'<' => next().starts_with('/'),
             byte => !is_visible_byte(byte),

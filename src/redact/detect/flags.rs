@@ -92,7 +92,14 @@ impl Flags {
 fn argument<'a>(flag: &str, word: &'a str, next: Option<&'a str>) -> Option<&'a str> {
     let name = flag.trim_end_matches(['+', ':', '%', '!']);
     let form = flag[name.len()..].chars().next();
-    let value = match word.strip_prefix(name)? {
+    // As in `curl -fsSLu user:password`.
+    let is_last_of_bundle = form == Some(':')
+        && name.len() == 2
+        && word.strip_prefix('-').is_some_and(|letters| {
+            letters.ends_with(&name[1..]) && letters.bytes().all(|byte| byte.is_ascii_alphabetic())
+        });
+    let joined = if is_last_of_bundle { "" } else { word.strip_prefix(name)? };
+    let value = match joined {
         "" if form == Some('+') => return None,
         "" => next?,
         joined if name.len() == 2 && name.starts_with('-') => {

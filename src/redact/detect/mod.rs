@@ -19,16 +19,18 @@ mod wrap;
 
 use std::sync::LazyLock;
 
+use self::stray::Suspicion;
 use super::line::{CutShort, Line, Secret};
 use super::needles::Needles;
 use super::rules::commands::{self, Program};
-use super::rules::keys::{self, Strength};
+use super::rules::keys;
 use super::rules::patterns::PATTERNS;
 use super::rules::shapes::{self, Match, Shape};
 
 #[derive(Clone, Copy)]
 enum Trigger {
     Key,
+    Alert,
     Url,
     Armour,
     Data,
@@ -47,6 +49,7 @@ static TRIGGERS: LazyLock<Needles<Trigger>> = LazyLock::new(|| {
     ["data:", "data\":", "data\\\":"].into_iter().for_each(|needle| add(needle, Trigger::Data));
     ["kind: ", "kind\":"].into_iter().for_each(|needle| add(needle, Trigger::Kind));
     keys::needles().for_each(|needle| add(needle, Trigger::Key));
+    keys::alerts().for_each(|needle| add(needle, Trigger::Alert));
     // Needles are reported newest first, and the shape that is listed first should win.
     let shapes: Vec<_> = shapes::all().collect();
     shapes.into_iter().rev().for_each(|shape| add(shape.anchor, Trigger::Token(shape)));
@@ -64,6 +67,7 @@ static TRIGGERS: LazyLock<Needles<Trigger>> = LazyLock::new(|| {
 /// What the lines so far say about the next one.
 #[derive(Default)]
 pub struct Context {
+    skips_rules: bool,
     armour: pem::Armour,
     blocks: block::Blocks,
     flags: flags::Flags,
@@ -79,8 +83,13 @@ impl Context {
         Self { output: output::Output::of(command), ..Self::default() }
     }
 
-    pub fn is_in_armour(&self) -> bool {
-        self.armour.is_open()
+    /// For text that the rules have already been over.
+    pub fn without_rules() -> Self {
+        Self { skips_rules: true, ..Self::default() }
+    }
+
+    pub fn wants_bare_rows(&self) -> bool {
+        !self.skips_rules && !self.armour.is_open()
     }
 
     /// Settles what the rows of base64 that are about to be examined are.
@@ -89,6 +98,9 @@ impl Context {
     }
 
     pub fn examine(&mut self, line: &mut Line) {
+        if self.skips_rules {
+            return;
+        }
         let mut hits = std::mem::take(&mut self.hits);
         TRIGGERS.find(line.text, |at, trigger| hits.push((at, *trigger)));
         // What is marked first names the kind, so the most specific detectors come first.
@@ -110,12 +122,15 @@ impl Context {
 
     fn examine_context(&mut self, hits: &[(usize, Trigger)], line: &mut Line) {
         let is_command = self.output.examine(line);
-        let mut expects_secret = is_command;
+        let mut suspicion = self.output.suspicion(is_command);
         if is_command {
             self.blocks = block::Blocks::after_prompt(self.output.is_secret());
             self.table = table::Table::default();
         }
         self.blocks.continue_in(line);
+        if self.output.is_secret() && !is_command {
+            self.blocks.find_stored_value(line);
+        }
         self.flags.continue_in(line);
         let mut may_be_header = !self.table.continue_in(line);
         let (mut patterns_run, mut name_end) = (Vec::new(), 0);
@@ -129,12 +144,12 @@ impl Context {
                 Trigger::Key if at >= name_end => {
                     let key;
                     (name_end, key) = assignment::find(at, line, &mut self.blocks);
-                    expects_secret |=
-                        key.is_some_and(|key| key.is_exact && key.strength > Strength::Possible);
+                    suspicion = suspicion.max(Suspicion::beside(key, is_command));
                     if key.is_some() && std::mem::take(&mut may_be_header) {
                         self.table.find_header(line);
                     }
                 }
+                Trigger::Alert => suspicion = suspicion.max(Suspicion::Generated),
                 Trigger::Url => url::find(at, line),
                 Trigger::Data => self.blocks.find_data(at, line, self.output.is_secret()),
                 Trigger::Kind => self.blocks.note_kind(&line.text[at..]),
@@ -142,10 +157,8 @@ impl Context {
                 _ => {}
             }
         }
-        if (expects_secret || stray::is_variable(line.text))
-            && !(is_command && self.output.is_public())
-        {
-            stray::find(line);
+        if !(is_command && self.output.is_public()) {
+            stray::find(suspicion, line);
         }
     }
 

@@ -1,15 +1,15 @@
 //! What a command prints, judged by the command: `echo $TOKEN`, `cat ~/.pgpass`.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::extent::phrase;
 use super::prompt;
+use super::stray::Suspicion;
 use crate::redact::line::Line;
-use crate::redact::rules::LazyRegex;
 use crate::redact::rules::commands::OUTPUTS;
 use crate::redact::rules::keys::{Key, Strength};
 use crate::redact::rules::look::{Look, is_extension};
-use crate::redact::rules::patterns::mark_groups;
+use crate::redact::rules::patterns::LazyRegex;
 use crate::redact::text::{self, head, is_name_byte, is_visible_byte, quoted};
 
 /// After this many lines of other output, only what looks generated is taken for the secret.
@@ -83,7 +83,9 @@ impl Source {
         let prints = list
             .iter()
             .flat_map(|word| word.split('-'))
-            .any(|word| OUTPUTS.printing.contains(word));
+            .any(|word| OUTPUTS.printing.contains(word))
+            // The lines of a here-document read like output.
+            || command.contains("<<");
         match key {
             Some(key)
                 if prints
@@ -114,6 +116,14 @@ impl Output {
 
     pub fn is_secret(&self) -> bool {
         matches!(self.current, Source::Lone { kind: "secret", .. })
+    }
+
+    pub fn suspicion(&self, is_command: bool) -> Suspicion {
+        match self.current {
+            Source::Lone { first, .. } if first < Look::Random && !is_command => Suspicion::Stored,
+            _ if is_command => Suspicion::Generated,
+            _ => Suspicion::Slight,
+        }
     }
 
     /// Returns whether the line is a new command.
@@ -153,7 +163,12 @@ impl Output {
 
     fn judge(&mut self, output: &str, line: &mut Line) {
         match self.current {
-            Source::Fields { kind, regex, needs } => mark_groups(regex, needs, kind, line),
+            Source::Fields { kind, regex, needs } => {
+                regex.mark_groups(line.text, needs, kind, line);
+                if line.secrets.is_empty() {
+                    regex.mark_groups(text::body(line.text), needs, kind, line);
+                }
+            }
             Source::Lone { kind, first, needs } if !output.trim().is_empty() => {
                 let needs = match self.lines_seen {
                     0 => first,
@@ -178,8 +193,8 @@ impl Output {
 
 /// The value that is alone on this line, or the password of a `user:password` that is.
 fn lone_value(output: &str, needs: Look) -> Option<&str> {
-    // zsh and fish mark a missing final newline.
-    let text = output.trim().trim_end_matches(['%', '⏎']);
+    // Without a final newline, a prompt follows, or the mark of zsh or fish.
+    let text = output.split("$ ").next()?.trim().trim_end_matches(['%', '⏎']);
     let value = quoted(text).filter(|value| text::after(text, value).len() <= 2).unwrap_or(text);
     let is_structure =
         value.starts_with(['{', '[', '<']) || value.starts_with("--") || value.ends_with(':');

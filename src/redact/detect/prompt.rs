@@ -44,13 +44,13 @@ fn classic(start: &str) -> Option<usize> {
             && !lead.contains(['=', '"', '<'])
     };
     let is_sign = |byte: u8| matches!(byte, b'$' | b'#' | b'%' | b'>');
-    // Without a branch this is vectorised, and it rules out most lines.
-    if !bytes.iter().fold(false, |seen, &byte| seen | is_sign(byte)) {
-        return None;
-    }
+    let first = memchr::memchr3(b'$', b'#', b'>', bytes)
+        .into_iter()
+        .chain(memchr::memchr(b'%', bytes))
+        .min()?;
     let ends_prompt =
         |&at: &usize| is_sign(bytes[at]) && bytes.get(at + 1).is_none_or(|&next| next == b' ');
-    (0..bytes.len()).filter(ends_prompt).find(is_prompt).map(|at| at + 1)
+    (first..bytes.len()).filter(ends_prompt).find(is_prompt).map(|at| at + 1)
 }
 
 fn fancy(start: &str) -> Option<usize> {

@@ -1,22 +1,70 @@
-//! Generated strings that no key names, on lines where a secret is to be expected.
+//! Generated strings and typical passwords that no key names, on lines where a secret is to be expected.
 //!
 //! Digests and most identifiers are written in one case, and secrets mostly in both. That is too
 //! weak a sign for every line, but enough in a command, a variable or a line about a secret.
 
 use crate::redact::line::Line;
-use crate::redact::rules::keys::{LONGEST_NAME, names_something_else};
-use crate::redact::rules::look::Look;
-use crate::redact::text::{self, body, has_lowercase, is_name_byte, leading, tail, trailing};
+use crate::redact::rules::keys::{Key, LONGEST_NAME, Strength, names_something_else};
+use crate::redact::rules::look::{
+    Look, PASSWORD_SIGNS, is_typical_password, is_word_and_number, split_words,
+};
+use crate::redact::text::{
+    self, QUOTES, body, has_lowercase, head, is_name_byte, is_visible_byte, leading, tail, trailing,
+};
 
-const SHORTEST: usize = 20;
+const SHORTEST_TOKEN: usize = 20;
+const SHORTEST_PASSWORD: usize = 12;
 /// Longer strings are mostly encoded data.
 const LONGEST: usize = 128;
+/// Identifiers such as `cus_…` have fewer characters than this after their prefix.
+const LONG_BODY: usize = 30;
+/// How much of a line is searched for passwords.
+const PASSWORD_REACH: usize = 512;
+
+/// What a line may hold without a key to name it. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suspicion {
+    /// A long token with a vendor's prefix, at the end.
+    Slight,
+    /// Anything generated, and `Summer2024!`.
+    Generated,
+    /// `Summer2024` too, which could also be a name.
+    Passwords,
+    /// Even `hunter22` at the end, in what a command prints from a store of secrets.
+    Stored,
+}
+
+impl Suspicion {
+    pub fn beside(key: Option<Key>, is_command: bool) -> Self {
+        match key {
+            Some(key) if is_command && !matches!(key.kind, "token" | "private-key") => {
+                Self::Passwords
+            }
+            Some(key) if !key.is_exact || key.strength == Strength::Possible => Self::Slight,
+            Some(key) if key.kind == "password" => Self::Passwords,
+            Some(_) => Self::Generated,
+            None => Self::Slight,
+        }
+    }
+}
+
+pub fn find(suspicion: Suspicion, line: &mut Line) {
+    if suspicion >= Suspicion::Generated || is_variable(line.text) {
+        find_tokens(line.text, line);
+        find_passwords(suspicion, line);
+    } else {
+        let last = trailing(line.text.trim_end_matches(['"', '\'', ',']), is_token_byte);
+        if last.len() > LONG_BODY && after_prefix(last).is_some() {
+            find_tokens(&line.text[text::range_in(line.text, last).start..], line);
+        }
+    }
+}
 
 /// Whether the line starts like `NAME=` or `export NAME=`.
-pub fn is_variable(line: &str) -> bool {
+fn is_variable(line: &str) -> bool {
     let is_constant_byte =
         |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
-    let Some(sign) = memchr::memchr(b'=', text::head(line, 2 * LONGEST_NAME).as_bytes()) else {
+    let Some(sign) = memchr::memchr(b'=', head(line, 2 * LONGEST_NAME).as_bytes()) else {
         return false;
     };
     let name = trailing(&line[..sign], is_constant_byte);
@@ -30,15 +78,18 @@ pub fn is_variable(line: &str) -> bool {
     }
 }
 
-pub fn find(line: &mut Line) {
-    let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"+/_-".contains(&byte);
-    let mut rest = line.text;
-    while rest.len() >= SHORTEST {
+fn is_token_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'_' | b'-')
+}
+
+/// `rest` is the end of the line.
+fn find_tokens(mut rest: &str, line: &mut Line) {
+    while rest.len() >= SHORTEST_TOKEN {
         let (word, after) = leading(leading(rest, |byte| !is_token_byte(byte)).1, is_token_byte);
         rest = after.trim_start_matches('=');
-        if (SHORTEST..=LONGEST).contains(&word.len())
+        if (SHORTEST_TOKEN..=LONGEST).contains(&(word.len() + after.len() - rest.len()))
             && is_generated(word)
-            && stands_alone(text::before(line.text, word), after, rest)
+            && stands_alone(word, line.text)
         {
             let start = text::range_in(line.text, word).start;
             line.mark(start..line.text.len() - rest.len(), "secret");
@@ -46,49 +97,99 @@ pub fn find(line: &mut Line) {
     }
 }
 
-/// Marks words such as `Summer2024!` in `sentence`, a slice of the line that is about a password.
-pub fn find_chosen(sentence: &str, line: &mut Line) {
-    let mut previous = "";
-    for word in sentence.split(' ').map(|word| word.trim_matches(['"', '\'', ',', '.', '(', ')'])) {
-        let (letters, rest) = leading(word, |byte| byte.is_ascii_alphabetic());
-        let (digits, signs) = leading(rest, |byte| byte.is_ascii_digit());
-        let is_capitalised =
-            letters.len() >= 4 && letters.starts_with(char::is_uppercase) && has_lowercase(letters);
-        let has_ending = digits.len() + signs.len() >= 3
-            && !digits.is_empty()
-            && signs.chars().all(|c| "!@#$%&*?".contains(c));
-        if is_capitalised
-            && has_ending
-            && !matches!(previous, "for" | "user" | "on" | "in" | "of" | "from")
+fn find_passwords(suspicion: Suspicion, line: &mut Line) {
+    let is_word_byte = |byte: u8| {
+        is_visible_byte(byte)
+            && !matches!(
+                byte,
+                b'"' | b'\''
+                    | b'`'
+                    | b','
+                    | b';'
+                    | b'('
+                    | b')'
+                    | b'['
+                    | b']'
+                    | b'='
+                    | b':'
+                    | b'|'
+                    | b'\\'
+            )
+    };
+    let mut rest = head(line.text, PASSWORD_REACH);
+    while !rest.is_empty() {
+        let word;
+        (word, rest) = leading(leading(rest, |byte| !is_word_byte(byte)).1, is_word_byte);
+        let word = word.trim_end_matches(['.', '?']);
+        let is_made_up = if suspicion == Suspicion::Stored && rest.is_empty() {
+            // Users and hosts are numbered from 01.
+            is_word_and_number(word)
+                && !word.trim_start_matches(char::is_alphabetic).starts_with('0')
+        } else {
+            (suspicion >= Suspicion::Passwords || word.ends_with('!')) && is_typical_password(word)
+        };
+        if (is_made_up || is_scrambled(word))
+            && !is_name(word, line.text)
+            && stands_alone(word, line.text)
         {
             line.mark_part(word, "password");
         }
-        previous = word;
     }
 }
 
+/// What a password generator makes.
+fn is_scrambled(word: &str) -> bool {
+    (SHORTEST_PASSWORD..=LONGEST).contains(&word.len())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || PASSWORD_SIGNS.contains(&c))
+        && is_generated(word)
+}
+
+/// Whether the word stands where a user, a host or a variable would.
+fn is_name(word: &str, line: &str) -> bool {
+    let lead = text::before(line, word).trim_end_matches(QUOTES);
+    let leads = [
+        " for ", "user ", "user: ", "user=", " on ", " in ", " of ", " from ", " -u ", " -n ", "$",
+    ];
+    leads.iter().any(|word| lead.ends_with(word)) || text::after(line, word).starts_with(['=', ':'])
+}
+
+/// What follows a prefix such as `cus_` or `req-`.
+fn after_prefix(word: &str) -> Option<&str> {
+    let (prefix, rest) = leading(word, |byte| byte.is_ascii_lowercase());
+    rest.strip_prefix(['_', '-', '/'])
+        .filter(|_| !prefix.is_empty() || word.starts_with(['-', '/']))
+}
+
 fn is_generated(word: &str) -> bool {
-    // `cus_…` and `req-…` name objects; vendors' secrets with such prefixes have shapes of their own.
-    let has_prefix = word
-        .split_once(['_', '-', '/'])
-        .is_some_and(|(prefix, _)| prefix.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let is_identifier = after_prefix(word).is_some_and(|body| {
+        body.contains('/')
+            || body.split(['_', '-']).all(|part| part.len() < LONG_BODY)
+            || word.starts_with('-')
+            || text::before(word, body).ends_with('/')
+    });
     // SSH public keys, and IPFS addresses.
     let is_public = word.starts_with("AAAA") || word.starts_with("Qm") && word.len() == 46;
+    // A name in camel case has longer pieces.
+    let is_chopped =
+        || split_words(word).count() * 10 > split_words(word).map(str::len).sum::<usize>() * 3;
     let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
-    !has_prefix
+    !is_identifier
         && has_lowercase(word)
         && capitals * 6 >= word.len()
         && !is_public
+        && is_chopped()
         && Look::of(word) == Look::Random
 }
 
 /// Whether the word is no part of something longer, and no label says that it is an identifier.
-fn stands_alone(before: &str, after: &str, after_padding: &str) -> bool {
+fn stands_alone(word: &str, line: &str) -> bool {
+    let (before, after) = (text::before(line, word), text::after(line, word));
+    let after_padding = after.trim_start_matches('=');
     let lead = before.trim_end_matches([' ', '\t', '=', ':', '"', '\'', '\\']);
     let label = trailing(tail(lead, LONGEST_NAME), is_name_byte);
     let is_apart = lead.len() < before.len() && !before.ends_with('\\')
         || before.is_empty()
-        || before.ends_with('(');
+        || before.ends_with(['(', '[', '{', '|']);
     let goes_on =
         after_padding.strip_prefix('.').unwrap_or(after_padding).starts_with(char::is_alphanumeric)
             || after.starts_with(['@', '(']);

@@ -5,7 +5,7 @@ use super::verdict::is_secret;
 pub use super::verdict::{Named, Tie};
 use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, Strength};
-use crate::redact::rules::look::{Look, split_words};
+use crate::redact::rules::look::{Look, is_word_and_number, split_words};
 use crate::redact::text::{
     self, QUOTES, ends_with_ignoring_case, has_lowercase, head, quoted, tail,
 };
@@ -73,9 +73,10 @@ fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str
     let is_alone = is_end(after);
     if tie != Tie::Loose
         && !is_alone
-        && named.key.strength == Strength::Sure
+        && (named.key.strength == Strength::Sure
+            || named.key.kind == "secret" && named.key.is_exact)
         && let Some(phrase) = phrase(rest)
-        && starts_line(named.name, line)
+        && is_at_start_of(text::message(line), named.name, line)
     {
         return Some(phrase);
     }
@@ -92,7 +93,7 @@ fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str
         Tie::Setting if is_declared(named.name, line) && Look::of(value) < Look::Random => {
             return None;
         }
-        Tie::Setting if !is_alone => Tie::Loose,
+        Tie::Setting if !is_alone && !is_word_and_number(value) => Tie::Loose,
         Tie::Setting if is_symbol() && text::before(line, rest).trim_end().ends_with('=') => {
             Tie::Loose
         }
@@ -122,6 +123,11 @@ fn lead_of<'a>(name: &str, line: &'a str) -> &'a str {
 }
 
 pub fn starts_line(name: &str, line: &str) -> bool {
+    is_at_start_of(text::body(line), name, line)
+}
+
+/// Whether at most a quote or a bracket comes before the name in `part`, a slice of the line.
+fn is_at_start_of(part: &str, name: &str, line: &str) -> bool {
     let lead = lead_of(name, line);
-    lead.len() < REACH && text::range_in(line, text::body(line)).start + 2 >= lead.len()
+    lead.len() < REACH && text::range_in(line, part).start + 2 >= lead.len()
 }

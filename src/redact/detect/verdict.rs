@@ -1,7 +1,8 @@
 //! Whether a value is a secret, given its key and how firmly it is tied to it.
 
+use super::extent::phrase;
 use crate::redact::rules::keys::{Key, Strength};
-use crate::redact::rules::look::{Look, split_words};
+use crate::redact::rules::look::{Look, is_typical_password, is_word_and_number, split_words};
 use crate::redact::text::{
     ends_with_ignoring_case, has_lowercase, is_digits, is_hex, is_name_byte,
 };
@@ -52,7 +53,8 @@ pub fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
                 && key.is_exact
                 && !name.starts_with('-')
                 && value.len() >= 8
-                && value.bytes().all(|byte| byte.is_ascii_lowercase()) =>
+                && (value.bytes().all(|byte| byte.is_ascii_lowercase())
+                    || phrase(value).is_some()) =>
         {
             Look::Plain
         }
@@ -69,6 +71,7 @@ pub fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
         Look::Harmless => false,
         // `AUTH=user:password`.
         _ if key.kind == "credential" && key.is_exact && tie != Tie::Loose && is_pair() => true,
+        Look::Mixed if is_made_up(key, tie, is_variable, value) => true,
         _ if look < needs || tie == Tie::Loose && is_assignment(value) => false,
         Look::Plain => !is_label(name, value, is_variable),
         Look::Mixed if key.strength == Strength::Sure && tie != Tie::Loose => true,
@@ -78,10 +81,26 @@ pub fn is_secret(Named { key, name }: Named, tie: Tie, value: &str) -> bool {
         }
         _ => {
             key.strength > Strength::Possible
+                || is_variable && key.kind == "credential"
                 || is_variable && value.len() >= 32 && !value.contains('\\')
                 || is_key_material(name, value)
         }
     }
+}
+
+/// Whether a value is so like a password that a weak key or a loose tie is enough.
+fn is_made_up(key: Key, tie: Tie, is_variable: bool, value: &str) -> bool {
+    let is_typical = || is_typical_password(value);
+    key.is_exact
+        && match (key.strength, tie) {
+            (Strength::Possible, Tie::Loose) => false,
+            (Strength::Possible, _) if matches!(key.kind, "secret" | "credential") => {
+                is_word_and_number(value)
+            }
+            (Strength::Possible, _) => (is_variable || value.ends_with('!')) && is_typical(),
+            _ if key.kind == "password" => is_word_and_number(value),
+            _ => is_typical(),
+        }
 }
 
 /// Whether the value only names its key again, or another key, as help texts and mappings do.
@@ -106,7 +125,8 @@ fn is_chosen(value: &str) -> bool {
         && !value.starts_with('-')
         && !is_assignment(inner)
         && (inner.contains(|c: char| c.is_ascii_digit() || "!@#$%^&*+".contains(c))
-            || inner.bytes().all(|byte| byte.is_ascii_alphabetic()) && inner.len() >= 8)
+            || inner.bytes().all(|byte| byte.is_ascii_alphabetic())
+                && inner.len() >= if split_words(inner).count() > 1 { 8 } else { 12 })
 }
 
 fn is_assignment(value: &str) -> bool {

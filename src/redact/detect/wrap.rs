@@ -6,7 +6,7 @@ use crate::redact::line::{CutShort, Line, Secret};
 use crate::redact::placeholder::Identity;
 use crate::redact::rules::look::Look;
 use crate::redact::text::{
-    is_base64_byte, is_hex, is_name_byte, leading, range_in, tail, trailing,
+    has_lowercase, is_base64_byte, is_hex, is_name_byte, leading, range_in, tail, trailing,
 };
 
 /// Nothing wraps text at fewer columns.
@@ -54,9 +54,10 @@ impl Wrap {
             let open = Open { rest, is_incomplete: true, ..Open::new(last.unwrap_or(&head), text) };
             self.0 = Some(open);
             let start = &text[head.range.clone()];
-            if start.len() >= TELLING_HEAD
-                && Look::of_characters(tail(start, TELLING_HEAD)) > Look::Plain
-            {
+            let is_generated = |length| {
+                start.len() >= length && Look::of_characters(tail(start, length)) > Look::Plain
+            };
+            if is_generated(TELLING_HEAD) || is_generated(3 * TELLING_HEAD) {
                 line.add(head);
             }
         } else if text.len() >= NARROWEST {
@@ -85,6 +86,7 @@ impl Open {
         }
         let (run, after) = leading(text, is_token_byte);
         let is_assignment = run.trim_end_matches('=').contains('=')
+            || run.ends_with('=') && run.contains('_') && !has_lowercase(run)
             || after.starts_with([':', '(', '@'])
             || run.ends_with('=') && after.starts_with(['"', '\'']) && after.len() > 2;
         let is_digest = run.len() >= TELLING_HEAD && is_hex(run) && !self.is_hex;

@@ -1,10 +1,12 @@
 //! Programs that take a secret in a short flag, and commands that print one.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
+
 use super::look::Look;
-use super::{LazyRegex, sections, word_set};
+use super::patterns::LazyRegex;
+use super::{sections, words};
 
 pub const FLAGS_TABLE: &str = include_str!("../../../rules/secrets/flags.txt");
 pub const OUTPUTS_TABLE: &str = include_str!("../../../rules/secrets/outputs.txt");
@@ -51,8 +53,8 @@ pub static OUTPUTS: LazyLock<Outputs> = LazyLock::new(|| {
     });
     Outputs {
         rules: rules.collect(),
-        printing: word_set(OUTPUTS_TABLE, "printing"),
-        describing: word_set(OUTPUTS_TABLE, "describing"),
+        printing: words(OUTPUTS_TABLE, "printing").collect(),
+        describing: words(OUTPUTS_TABLE, "describing").collect(),
     }
 });
 

@@ -1,10 +1,11 @@
 //! What a name such as `DB_PASSWORD` or `apiKey` says about the value beside it.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
+
 use super::look::{Look, is_extension, split_words};
-use super::{Section, sections, word_set};
+use super::{Section, sections, words};
 use crate::redact::text::{is_digits, range_in};
 
 const TABLE: &str = include_str!("../../../rules/secrets/keys.txt");
@@ -30,7 +31,7 @@ pub struct Key {
 
 struct Words {
     telling: HashMap<&'static str, Key>,
-    endings: HashSet<&'static str>,
+    endings: Vec<&'static str>,
     neutral: HashSet<&'static str>,
     harmless: HashSet<&'static str>,
     harmless_after: HashSet<&'static str>,
@@ -39,11 +40,11 @@ struct Words {
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
     telling: telling_words().collect(),
-    endings: word_set(TABLE, "endings"),
-    neutral: word_set(TABLE, "neutral"),
-    harmless: word_set(TABLE, "harmless"),
-    harmless_after: word_set(TABLE, "harmless after"),
-    identifying: word_set(TABLE, "identifying"),
+    endings: words(TABLE, "endings").collect(),
+    neutral: words(TABLE, "neutral").collect(),
+    harmless: words(TABLE, "harmless").collect(),
+    harmless_after: words(TABLE, "harmless after").collect(),
+    identifying: words(TABLE, "identifying").collect(),
 });
 
 pub fn telling_words() -> impl Iterator<Item = (&'static str, Key)> {
@@ -60,7 +61,11 @@ pub fn telling_words() -> impl Iterator<Item = (&'static str, Key)> {
 }
 
 pub fn needles() -> impl Iterator<Item = &'static str> {
-    sections(TABLE).filter(|section| section.title == "needles").flat_map(Section::words)
+    words(TABLE, "needles")
+}
+
+pub fn alerts() -> impl Iterator<Item = &'static str> {
+    words(TABLE, "alerts")
 }
 
 /// Whether a label says that its value is an identifier, a digest or public.

@@ -1,15 +1,17 @@
 //! How much a value looks like a secret, whatever stands around it.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::word_set;
+use foldhash::HashSet;
+
+use super::words;
 use crate::redact::text::{has_lowercase, head, is_digits, is_hex, is_name_byte, leading};
 
 const TABLE: &str = include_str!("../../../rules/secrets/values.txt");
 /// A value is judged by this much of its start.
 const SAMPLE: usize = 256;
 const SHORTEST_RANDOM: usize = 12;
+pub const PASSWORD_SIGNS: [char; 11] = ['!', '@', '#', '$', '%', '^', '&', '*', '+', '?', '~'];
 
 struct Words {
     harmless: HashSet<&'static str>,
@@ -17,16 +19,18 @@ struct Words {
     sample: HashSet<&'static str>,
     extensions: HashSet<&'static str>,
     schemes: HashSet<&'static str>,
+    numbered: HashSet<&'static str>,
     prefixes: Vec<&'static str>,
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| Words {
-    harmless: word_set(TABLE, "harmless"),
-    prose: word_set(TABLE, "prose"),
-    sample: word_set(TABLE, "sample"),
-    extensions: word_set(TABLE, "extensions"),
-    schemes: word_set(TABLE, "schemes"),
-    prefixes: word_set(TABLE, "prefixes").into_iter().collect(),
+    harmless: words(TABLE, "harmless").collect(),
+    prose: words(TABLE, "prose").collect(),
+    sample: words(TABLE, "sample").collect(),
+    extensions: words(TABLE, "extensions").collect(),
+    schemes: words(TABLE, "schemes").collect(),
+    numbered: words(TABLE, "numbered").collect(),
+    prefixes: words(TABLE, "prefixes").collect(),
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,6 +104,29 @@ impl Look {
 /// For a place that can hold nothing but a password, where even `secret` is one.
 pub fn is_given_password(value: &str) -> bool {
     value == "secret" || Look::of_literal(value) > Look::Harmless
+}
+
+/// A word, a number and perhaps signs, as people make up passwords: `hunter22`, `Summer2024!`.
+pub fn is_word_and_number(value: &str) -> bool {
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let (word, rest) = leading(value, is_letter);
+    let (number, signs) =
+        leading(rest.trim_start_matches(PASSWORD_SIGNS), |byte| byte.is_ascii_digit());
+    word.len() >= 4
+        && !number.is_empty()
+        && number.len() + signs.len() >= 2
+        && (signs.trim_start_matches(PASSWORD_SIGNS).is_empty()
+            || !value.is_ascii() && signs.bytes().all(is_letter))
+        && !WORDS.numbered.contains(word.to_ascii_lowercase().as_str())
+}
+
+/// The same with a capital and a longer ending, which few names of users or hosts have.
+pub fn is_typical_password(value: &str) -> bool {
+    let ending = value.trim_start_matches(char::is_alphabetic);
+    value.starts_with(char::is_uppercase)
+        && has_lowercase(value)
+        && ending.len() >= 3
+        && is_word_and_number(value)
 }
 
 /// Whether a word such as `Bearer` comes before the credentials in an `Authorization` header.

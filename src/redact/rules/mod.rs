@@ -6,11 +6,6 @@ pub mod look;
 pub mod patterns;
 pub mod shapes;
 
-use std::collections::HashSet;
-use std::sync::OnceLock;
-
-use regex::bytes::{Regex, RegexBuilder};
-
 /// A `[title]` and the lines under it.
 #[derive(Clone, Copy)]
 pub struct Section {
@@ -26,8 +21,8 @@ pub fn sections(table: &'static str) -> impl Iterator<Item = Section> {
 }
 
 /// The words of the section with this title.
-fn word_set(table: &'static str, title: &str) -> HashSet<&'static str> {
-    sections(table).filter(|section| section.title == title).flat_map(Section::words).collect()
+fn words(table: &'static str, title: &str) -> impl Iterator<Item = &'static str> {
+    sections(table).filter(move |section| section.title == title).flat_map(Section::words)
 }
 
 impl Section {
@@ -47,27 +42,5 @@ impl Section {
 
     fn field(self, name: &str) -> &'static str {
         self.fields(name).next().unwrap_or_default()
-    }
-}
-
-/// A built-in regular expression, compiled only if some text calls for it.
-pub struct LazyRegex {
-    source: &'static str,
-    compiled: OnceLock<Regex>,
-}
-
-impl LazyRegex {
-    fn new(source: &'static str) -> Self {
-        Self { source, compiled: OnceLock::new() }
-    }
-
-    pub fn get(&self) -> &Regex {
-        self.compiled.get_or_init(|| {
-            let source = self
-                .source
-                .replace("<SECRET>", r#"(?:"([^"]+)"|'([^']+)'|([^\s"';|]+))"#)
-                .replace("<WORD>", r#"(?:"[^"]*"|'[^']*'|[^\s"';|-][^\s;|]*)"#);
-            RegexBuilder::new(&source).unicode(false).build().expect("built-in rules compile")
-        })
     }
 }

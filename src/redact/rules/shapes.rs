@@ -146,8 +146,9 @@ impl Shape {
 /// Chance makes a readable token now and then, but seldom one without capitals and digits.
 fn is_name(body: &str) -> bool {
     let has = |class: fn(&u8) -> bool| body.as_bytes().iter().any(class);
-    let is_jumbled =
-        has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+    let capitals = body.bytes().filter(u8::is_ascii_uppercase).count();
+    let is_jumbled = has(u8::is_ascii_lowercase)
+        && (capitals > 0 && has(u8::is_ascii_digit) || capitals * 4 >= body.len());
     !is_jumbled && Look::of_characters(body) == Look::Plain
 }
 
