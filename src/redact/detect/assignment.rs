@@ -161,6 +161,8 @@ impl Place<'_> {
             "=" if gap == 0 && head(rest, SENTENCE).contains('=') => return None,
             "=" | "=>" | ":=" | "?=" | "||=" | "：" => Tie::Setting,
             "<-" | "->" | "…" | "›" if rest.starts_with(' ') => Tie::Setting,
+            // In a template, this is a filter.
+            "|" if tail(self.before, SENTENCE).contains("{{") => return None,
             "|" | "│" if gap > 0 && rest.starts_with(' ') => Tie::Loose,
             "===" | "==" | "!=" if next_string.is_some() => Tie::Loose,
             "(" if gap == 0 && next_string.is_some() => Tie::Loose,
@@ -272,7 +274,8 @@ impl Place<'_> {
             .iter()
             .any(|word| ends_with_ignoring_case(field, word));
         let opens_object =
-            self.after.strip_prefix("\":").is_some_and(|rest| rest.trim_start().starts_with('{'));
+            self.after.strip_prefix("\":").is_some_and(|rest| rest.trim_start().starts_with('{'))
+                || self.after == ">" && self.before.ends_with('<');
         // AWS, Terraform and 1Password say in one field that another is secret.
         let is_announcement = matches!(name, "SecureString" | "random_password" | "CONCEALED")
             || name == "sensitive" && head(self.after, 10).contains("true");

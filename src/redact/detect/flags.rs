@@ -102,7 +102,7 @@ fn argument<'a>(flag: &str, word: &'a str, next: Option<&'a str>) -> Option<&'a 
     let value = match joined {
         "" if form == Some('+') => return None,
         "" => next?,
-        joined if name.len() == 2 && name.starts_with('-') => {
+        joined if name.len() == 2 && name.starts_with('-') || form == Some('+') => {
             unquote(joined.strip_prefix('=').unwrap_or(joined))
         }
         joined => unquote(joined.strip_prefix(['=', ':'])?),

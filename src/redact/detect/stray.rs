@@ -9,11 +9,13 @@ use crate::redact::rules::look::{
     Look, PASSWORD_SIGNS, is_typical_password, is_word_and_number, split_words,
 };
 use crate::redact::text::{
-    self, QUOTES, body, has_lowercase, head, is_name_byte, is_visible_byte, leading, tail, trailing,
+    self, QUOTES, body, ends_with_ignoring_case, has_lowercase, head, is_name_byte,
+    is_visible_byte, leading, tail, trailing,
 };
 
 const SHORTEST_TOKEN: usize = 20;
-const SHORTEST_PASSWORD: usize = 12;
+const SHORTEST_MADE_UP: usize = 6;
+const SHORTEST_SCRAMBLED: usize = 12;
 /// Longer strings are mostly encoded data.
 const LONGEST: usize = 128;
 /// Identifiers such as `cus_…` have fewer characters than this after their prefix.
@@ -24,9 +26,9 @@ const PASSWORD_REACH: usize = 512;
 /// What a line may hold without a key to name it. Each level includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {
-    /// A long token with a vendor's prefix, at the end.
+    /// `Summer2024!`, or at its end a long token with a vendor's prefix.
     Slight,
-    /// Anything generated, and `Summer2024!`.
+    /// Anything generated.
     Generated,
     /// `Summer2024` too, which could also be a name.
     Passwords,
@@ -53,6 +55,9 @@ pub fn find(suspicion: Suspicion, line: &mut Line) {
         find_tokens(line.text, line);
         find_passwords(suspicion, line);
     } else {
+        if memchr::memchr(b'!', line.text.as_bytes()).is_some() {
+            find_passwords(suspicion, line);
+        }
         let last = trailing(line.text.trim_end_matches(['"', '\'', ',']), is_token_byte);
         if last.len() > LONG_BODY && after_prefix(last).is_some() {
             find_tokens(&line.text[text::range_in(line.text, last).start..], line);
@@ -121,14 +126,12 @@ fn find_passwords(suspicion: Suspicion, line: &mut Line) {
         let word;
         (word, rest) = leading(leading(rest, |byte| !is_word_byte(byte)).1, is_word_byte);
         let word = word.trim_end_matches(['.', '?']);
-        let is_made_up = if suspicion == Suspicion::Stored && rest.is_empty() {
-            // Users and hosts are numbered from 01.
-            is_word_and_number(word)
-                && !word.trim_start_matches(char::is_alphabetic).starts_with('0')
-        } else {
-            (suspicion >= Suspicion::Passwords || word.ends_with('!')) && is_typical_password(word)
-        };
-        if (is_made_up || is_scrambled(word))
+        if word.len() < SHORTEST_MADE_UP {
+            continue;
+        }
+        if let Some(password) = between_user_and_host(word, line.text) {
+            line.mark_part(password, "password");
+        } else if looks_like_password(suspicion, word, line.text)
             && !is_name(word, line.text)
             && stands_alone(word, line.text)
         {
@@ -137,9 +140,37 @@ fn find_passwords(suspicion: Suspicion, line: &mut Line) {
     }
 }
 
+/// As in `user:password@host`, without a URL's scheme.
+fn between_user_and_host<'a>(word: &'a str, line: &str) -> Option<&'a str> {
+    let (password, host) = word.rsplit_once('@')?;
+    let lead = text::before(line, word).strip_suffix(':')?;
+    let has_user =
+        lead.ends_with(char::is_alphanumeric) && !ends_with_ignoring_case(lead, "mailto");
+    let is_host = host.contains('.') || text::after(line, word).starts_with(':');
+    (has_user && is_host && (is_typical_password(password) || is_scrambled(password)))
+        .then_some(password)
+}
+
+fn looks_like_password(suspicion: Suspicion, word: &str, line: &str) -> bool {
+    let follows_flag =
+        || ["-p ", "-P ", "-w "].iter().any(|flag| text::before(line, word).ends_with(flag));
+    let is_typical = || is_typical_password(word);
+    match suspicion {
+        Suspicion::Slight => word.ends_with('!') && is_typical(),
+        _ if is_scrambled(word) => true,
+        Suspicion::Generated => (word.ends_with('!') || follows_flag()) && is_typical(),
+        // Users and hosts are numbered from 01.
+        Suspicion::Stored if text::after(line, word).is_empty() => {
+            is_word_and_number(word)
+                && !word.trim_start_matches(char::is_alphabetic).starts_with('0')
+        }
+        Suspicion::Passwords | Suspicion::Stored => is_typical(),
+    }
+}
+
 /// What a password generator makes.
 fn is_scrambled(word: &str) -> bool {
-    (SHORTEST_PASSWORD..=LONGEST).contains(&word.len())
+    (SHORTEST_SCRAMBLED..=LONGEST).contains(&word.len())
         && word.chars().all(|c| c.is_ascii_alphanumeric() || PASSWORD_SIGNS.contains(&c))
         && is_generated(word)
 }
@@ -156,16 +187,14 @@ fn is_name(word: &str, line: &str) -> bool {
 /// What follows a prefix such as `cus_` or `req-`.
 fn after_prefix(word: &str) -> Option<&str> {
     let (prefix, rest) = leading(word, |byte| byte.is_ascii_lowercase());
-    rest.strip_prefix(['_', '-', '/'])
-        .filter(|_| !prefix.is_empty() || word.starts_with(['-', '/']))
+    rest.strip_prefix(['_', '-']).filter(|_| !prefix.is_empty())
 }
 
 fn is_generated(word: &str) -> bool {
+    let is_path_or_flag =
+        word.starts_with('-') || leading(word, |byte| byte.is_ascii_lowercase()).1.starts_with('/');
     let is_identifier = after_prefix(word).is_some_and(|body| {
-        body.contains('/')
-            || body.split(['_', '-']).all(|part| part.len() < LONG_BODY)
-            || word.starts_with('-')
-            || text::before(word, body).ends_with('/')
+        body.contains('/') || body.split(['_', '-']).all(|part| part.len() < LONG_BODY)
     });
     // SSH public keys, and IPFS addresses.
     let is_public = word.starts_with("AAAA") || word.starts_with("Qm") && word.len() == 46;
@@ -173,7 +202,8 @@ fn is_generated(word: &str) -> bool {
     let is_chopped =
         || split_words(word).count() * 10 > split_words(word).map(str::len).sum::<usize>() * 3;
     let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
-    !is_identifier
+    !is_path_or_flag
+        && !is_identifier
         && has_lowercase(word)
         && capitals * 6 >= word.len()
         && !is_public

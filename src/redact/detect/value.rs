@@ -93,7 +93,8 @@ fn read<'a>(named: Named, tie: Tie, rest: &'a str, line: &str) -> Option<&'a str
         Tie::Setting if is_declared(named.name, line) && Look::of(value) < Look::Random => {
             return None;
         }
-        Tie::Setting if !is_alone && !is_word_and_number(value) => Tie::Loose,
+        _ if is_word_and_number(value) && !after.starts_with(')') => tie,
+        Tie::Setting if !is_alone => Tie::Loose,
         Tie::Setting if is_symbol() && text::before(line, rest).trim_end().ends_with('=') => {
             Tie::Loose
         }

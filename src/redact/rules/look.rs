@@ -162,12 +162,16 @@ fn readable_length(part: &str, is_one_of_several: bool) -> usize {
     let has_both_cases = has_lowercase(part);
     let is_readable =
         |word: &str| is_pronounceable(word) && (has_lowercase(word) || !has_both_cases);
-    let words = split_words(part);
-    let (count, readable) = words.fold((0, 0), |(count, sum), word| {
-        (count + 1, sum + if is_readable(word) { word.len() } else { 0 })
-    });
+    let (mut count, mut readable, mut in_long_words) = (0, 0, 0);
+    for word in split_words(part) {
+        count += 1;
+        if is_readable(word) {
+            readable += word.len();
+            in_long_words += if word.len() >= 4 { word.len() } else { 0 };
+        }
+    }
     // Chance makes short syllables too, but not pieces that are long on average.
-    let is_chopped = count >= 5 && part.len() < count * 3;
+    let is_chopped = count >= 5 && part.len() < count * 3 && in_long_words * 3 < part.len() * 2;
     foreign + if is_chopped { readable / 2 } else { readable }
 }
 
