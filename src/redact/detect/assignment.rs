@@ -229,8 +229,10 @@ impl Place<'_> {
         let is_sql = key.kind == "password"
             && rest.starts_with(['"', '\''])
             && !self.after.starts_with(QUOTES);
+        // `ls` puts the names of secrets side by side.
+        let is_listing = || gap > 1 && word.contains('_') && Key::of(word).is_some();
         let is_directive = is_indented || is_first && (gap > 1 || name.len() > "passphrase".len());
-        Some(if is_sql || is_last && (is_directive || is_variable) {
+        Some(if is_sql || is_last && (is_directive || is_variable) && !is_listing() {
             Tie::Setting
         } else {
             Tie::Loose

@@ -31,6 +31,7 @@ use super::rules::shapes::{self, Match, Shape};
 enum Trigger {
     Key,
     Alert,
+    Decoding,
     Url,
     Armour,
     Data,
@@ -45,6 +46,7 @@ static TRIGGERS: LazyLock<Needles<Trigger>> = LazyLock::new(|| {
     let mut add = |needle: &'static str, trigger| needles.insert(needle.as_bytes(), trigger);
     add("://", Trigger::Url);
     add(":\\/\\/", Trigger::Url);
+    add("base64 -", Trigger::Decoding);
     pem::NEEDLES.into_iter().for_each(|needle| add(needle, Trigger::Armour));
     ["data:", "data\":", "data\\\":"].into_iter().for_each(|needle| add(needle, Trigger::Data));
     ["kind: ", "kind\":"].into_iter().for_each(|needle| add(needle, Trigger::Kind));
@@ -150,6 +152,7 @@ impl Context {
                     }
                 }
                 Trigger::Alert => suspicion = suspicion.max(Suspicion::Generated),
+                Trigger::Decoding => stray::find_encoded(at, line),
                 Trigger::Url => url::find(at, line),
                 Trigger::Data => self.blocks.find_data(at, line, self.output.is_secret()),
                 Trigger::Kind => self.blocks.note_kind(&line.text[at..]),

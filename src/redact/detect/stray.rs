@@ -1,7 +1,8 @@
-//! Generated strings and typical passwords that no key names, on lines where a secret is to be expected.
+//! Generated strings and typical passwords that no key names.
 //!
 //! Digests and most identifiers are written in one case, and secrets mostly in both. That is too
 //! weak a sign for every line, but enough in a command, a variable or a line about a secret.
+//! The more a line is suspected, the less a word must stand out.
 
 use crate::redact::line::Line;
 use crate::redact::rules::keys::{Key, LONGEST_NAME, Strength, names_something_else};
@@ -51,9 +52,9 @@ impl Suspicion {
 }
 
 pub fn find(suspicion: Suspicion, line: &mut Line) {
-    if suspicion >= Suspicion::Generated || is_variable(line.text) {
+    if suspicion > Suspicion::Slight || is_variable(line.text) {
         find_tokens(line.text, line);
-        find_passwords(suspicion, line);
+        find_passwords(suspicion.max(Suspicion::Generated), line);
     } else {
         if memchr::memchr(b'!', line.text.as_bytes()).is_some() {
             find_passwords(suspicion, line);
@@ -62,6 +63,19 @@ pub fn find(suspicion: Suspicion, line: &mut Line) {
         if last.len() > LONG_BODY && after_prefix(last).is_some() {
             find_tokens(&line.text[text::range_in(line.text, last).start..], line);
         }
+    }
+}
+
+/// Marks a password that is piped into the `base64` at `at` to be decoded.
+pub fn find_encoded(at: usize, line: &mut Line) {
+    let Some(lead) = tail(&line.text[..at], 2 * LONGEST).trim_end().strip_suffix('|') else {
+        return;
+    };
+    let word = trailing(lead.trim_end().trim_end_matches(QUOTES), text::is_base64_byte);
+    let is_password =
+        |text: String| !text.trim().contains(' ') && Look::of(text.trim()) >= Look::Mixed;
+    if word.len() >= SHORTEST_SCRAMBLED && text::decode_base64_text(word).is_some_and(is_password) {
+        line.mark_part(word, "secret");
     }
 }
 
@@ -104,22 +118,7 @@ fn find_tokens(mut rest: &str, line: &mut Line) {
 
 fn find_passwords(suspicion: Suspicion, line: &mut Line) {
     let is_word_byte = |byte: u8| {
-        is_visible_byte(byte)
-            && !matches!(
-                byte,
-                b'"' | b'\''
-                    | b'`'
-                    | b','
-                    | b';'
-                    | b'('
-                    | b')'
-                    | b'['
-                    | b']'
-                    | b'='
-                    | b':'
-                    | b'|'
-                    | b'\\'
-            )
+        byte.is_ascii_alphanumeric() || is_visible_byte(byte) && !b"\"'`,;()[]=:|\\".contains(&byte)
     };
     let mut rest = head(line.text, PASSWORD_REACH);
     while !rest.is_empty() {
