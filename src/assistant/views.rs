@@ -53,7 +53,7 @@ impl Assistant {
     pub(super) fn begin_inline(&mut self, first_entry: usize) {
         self.inline =
             Some(InlineView { lines: Inline::starting_at(first_entry), ..InlineView::default() });
-        self.enter_inline(false);
+        self.enter_inline(false, false);
     }
 
     /// Starts the inline view in place of the prompt that is on the screen.
@@ -62,7 +62,7 @@ impl Assistant {
             lines: Inline::starting_at(self.transcript.entries().len()),
             ..InlineView::default()
         });
-        self.enter_inline(true);
+        self.enter_inline(true, true);
     }
 
     /// Leaves the typed question on the screen as if the shell had taken it.
@@ -76,15 +76,14 @@ impl Assistant {
         self.send(&ToWrapper::Print((erase + &line).into_bytes()));
     }
 
-    fn enter_inline(&mut self, is_at_prompt: bool) {
+    /// With `reprints`, the cursor's line is shown again at the end; with `erases`, it goes meanwhile.
+    fn enter_inline(&mut self, reprints: bool, erases: bool) {
         let Some(view) = &mut self.inline else { return };
         let (mut enter, undo) = {
             let history = &self.live.borrow().history;
-            view.prompt = if is_at_prompt { history.last_line() } else { Vec::new() };
+            view.prompt = if reprints { history.last_line() } else { Vec::new() };
             let (enter, undo) = Inline::cover(history.modes());
-            // A shell's prompt is shown again afterwards, so its row can be used; a question stays in view.
-            let is_spare =
-                history.at_line_start() || is_at_prompt && self.live.borrow().status.is_free();
+            let is_spare = erases || history.at_line_start();
             (format!("\r{}{enter}", if is_spare { "" } else { "\n" }), undo.into_bytes())
         };
         enter.push_str("\x1b[K");
@@ -195,11 +194,14 @@ impl Assistant {
     }
 
     /// A step has ended. With `lent`, the wrapper has handed the terminal back in that view.
-    pub(super) fn come_back(&mut self, lent: Option<View>, is_at_prompt: bool) {
+    pub(super) fn come_back(&mut self, lent: Option<View>, is_mid_screen: bool) {
         self.lent = lent.or(self.lent);
         match lent {
             Some(_) if self.turn.is_none() => self.give_back(),
-            Some(View::Inline) if self.inline.is_some() => self.enter_inline(is_at_prompt),
+            Some(View::Inline) if self.inline.is_some() => {
+                let is_prompt = self.live.borrow().status.is_free();
+                self.enter_inline(is_mid_screen, is_mid_screen && is_prompt)
+            }
             Some(View::Inline) => self.begin_inline(self.transcript.entries().len()),
             Some(View::Overlay) => self.open_overlay(None),
             // The user opened the overlay meanwhile, so the turn goes on there.

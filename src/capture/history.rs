@@ -16,6 +16,7 @@ pub const HISTORY_BYTES: usize = 2 * 1024 * 1024;
 const BLOCKS: usize = 200;
 const COMMAND_BYTES: usize = 512 * 1024;
 const RESIZES: usize = 64;
+const OWN_RANGES: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Size {
@@ -83,6 +84,7 @@ pub struct Delta {
     oldest_block: u64,
     blocks: Vec<Block>,
     sizes: VecDeque<(u64, Size)>,
+    own: VecDeque<Range<u64>>,
     modes: Modes,
 }
 
@@ -94,6 +96,8 @@ pub struct History {
     pub within: Option<String>,
     /// Each size of the terminal, with the offset from which it held. Never empty.
     sizes: VecDeque<(u64, Size)>,
+    /// What whysh itself printed, which is on the screen but is no command's output.
+    own: VecDeque<Range<u64>>,
     modes: Modes,
 }
 
@@ -105,6 +109,7 @@ impl History {
             next_id: 1,
             within: None,
             sizes: [(0, size)].into(),
+            own: VecDeque::new(),
             modes: Modes::default(),
         }
     }
@@ -151,6 +156,24 @@ impl History {
     pub fn push(&mut self, bytes: &[u8]) {
         self.modes.scan(bytes, self.ring.end());
         self.ring.push(bytes);
+    }
+
+    pub fn push_own(&mut self, bytes: &[u8]) {
+        let end = self.end();
+        let start = self.own.pop_back_if(|last| last.end == end).map_or(end, |last| last.start);
+        self.push(bytes);
+        self.own.push_back(start..self.end());
+        self.own.drain(..self.own.len().saturating_sub(OWN_RANGES));
+    }
+
+    /// The part of `range` that programs printed.
+    pub(super) fn read_output(&self, range: Range<u64>) -> Vec<u8> {
+        let (mut bytes, mut start) = (Vec::new(), range.start);
+        for own in self.own.iter().filter(|own| own.end > range.start && own.start < range.end) {
+            bytes.extend(self.ring.read(start..own.start));
+            start = own.end;
+        }
+        [bytes, self.ring.read(start..range.end)].concat()
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -264,6 +287,7 @@ impl History {
             oldest_block: self.blocks.front().map_or(self.next_id, |block| block.id),
             blocks: self.blocks.iter().filter(|block| block.id >= sent.block).cloned().collect(),
             sizes: self.sizes.clone(),
+            own: self.own.clone(),
             modes: self.modes.clone(),
         };
         *sent = Position { offset: self.end(), block: self.next_id - 1 };
@@ -278,7 +302,7 @@ impl History {
         let replaced = delta.blocks.first().map_or(u64::MAX, |block| block.id);
         self.blocks.retain(|block| (delta.oldest_block..replaced).contains(&block.id));
         self.blocks.extend(delta.blocks);
-        (self.sizes, self.modes) = (delta.sizes, delta.modes);
+        (self.sizes, self.own, self.modes) = (delta.sizes, delta.own, delta.modes);
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use alacritty_terminal::grid::Dimensions;
 
-use super::{Block, Emulator, History};
+use super::{Block, Emulator, History, cursor_line};
 
 /// Scrollback is moved out of the emulator after each batch, so that its cells stay few.
 const BATCH_BYTES: usize = 2048;
@@ -35,9 +35,7 @@ impl History {
 
     /// Whether the cursor stands at the start of a line.
     pub fn at_line_start(&self) -> bool {
-        let range = self.end().saturating_sub(1024)..self.end();
-        let cursor = self.emulate(range, |_| {}).map(|emulator| emulator.term.grid().cursor.point);
-        cursor.is_none_or(|point| point.column == 0)
+        cursor_line(&self.tail(1024), self.size()).is_empty()
     }
 
     fn end_of(&self, block: &Block) -> u64 {
@@ -47,17 +45,7 @@ impl History {
     }
 
     fn render(&self, range: Range<u64>) -> String {
-        let mut text = String::new();
-        let emulator = self.emulate(range, |emulator| {
-            let scrolled = emulator.term.history_size() as i32;
-            (-scrolled..0).for_each(|row| emulator.append_row(row, &mut text));
-            emulator.term.grid_mut().clear_history();
-        });
-        text + &emulator.map(|emulator| emulator.text()).unwrap_or_default()
-    }
-
-    fn emulate(&self, range: Range<u64>, mut after: impl FnMut(&mut Emulator)) -> Option<Emulator> {
-        let mut emulator = None;
+        let (mut text, mut emulator) = (String::new(), None);
         for (size, part) in self.sized(range) {
             let emulator = emulator.get_or_insert_with(|| {
                 let mut emulator = Emulator::new(size, BATCH_BYTES);
@@ -67,13 +55,14 @@ impl History {
                 emulator
             });
             emulator.resize(size);
-            after(emulator);
-            for batch in self.ring.read(part).chunks(BATCH_BYTES) {
+            for batch in [&[][..]].into_iter().chain(self.read_output(part).chunks(BATCH_BYTES)) {
                 emulator.feed(batch);
-                after(emulator);
+                let scrolled = emulator.term.history_size() as i32;
+                (-scrolled..0).for_each(|row| emulator.append_row(row, &mut text));
+                emulator.term.grid_mut().clear_history();
             }
         }
-        emulator
+        text + &emulator.map(|emulator| emulator.text()).unwrap_or_default()
     }
 }
 

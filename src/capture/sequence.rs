@@ -35,6 +35,27 @@ pub fn unfinished(bytes: &[u8]) -> &[u8] {
         .unwrap_or_default()
 }
 
+/// Whether this input sequence is the terminal's answer to a query, or a focus report.
+pub fn is_reply(sequence: &[u8]) -> bool {
+    matches!(sequence, [ESC, b']' | b'P' | b'_', _, ..] | [ESC, b'[', b'?' | b'>' | b'=', ..])
+        || matches!(
+            sequence,
+            [ESC, b'[', _, .., b'R' | b'n' | b't' | b'y'] | [ESC, b'[', b'I' | b'O']
+        )
+}
+
+/// The length of the replies that `input` starts with.
+pub fn leading_replies(input: &[u8]) -> usize {
+    let mut end = 0;
+    while input.get(end) == Some(&ESC)
+        && let Some(length) =
+            length(&input[end..]).filter(|length| is_reply(&input[end..end + length]))
+    {
+        end += length;
+    }
+    end
+}
+
 /// Whether the terminal answers this output sequence.
 fn is_query(sequence: &[u8]) -> bool {
     let is_colour_query = |body: &[u8]| body.ends_with(b";?\x07") || body.ends_with(b";?\x1b\\");

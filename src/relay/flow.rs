@@ -84,7 +84,7 @@ impl Flow {
                 &[&bytes[..end], b"\x1b[K", echo.as_bytes(), b"\r", &bytes[end..]].concat(),
             );
         } else if self.holder.is_none() && self.waiting.is_empty() {
-            self.print(bytes);
+            self.show(bytes);
         } else {
             let mut bytes = bytes.to_vec();
             let mut queries = Vec::new();
@@ -100,10 +100,18 @@ impl Flow {
         self.advance();
     }
 
-    /// Shows and records text now, ahead of whatever waits.
+    /// Shows and records whysh's own text now, ahead of whatever waits.
     pub fn print(&mut self, bytes: &[u8]) {
-        self.history.push(bytes);
+        self.history.push_own(bytes);
         self.outbox.extend(bytes);
+    }
+
+    fn show(&mut self, bytes: &[u8]) {
+        self.history.push(bytes);
+        match self.holder {
+            Some(_) => self.covered.extend_from_slice(bytes),
+            None => self.outbox.extend(bytes),
+        }
     }
 
     /// Whether the terminal has been given half of a sequence or character.
@@ -141,12 +149,7 @@ impl Flow {
         match item {
             Item::Bytes(bytes) => {
                 self.waiting_bytes -= bytes.len();
-                if self.holder.is_some() {
-                    self.history.push(&bytes);
-                    self.covered.extend(bytes);
-                } else {
-                    self.print(&bytes);
-                }
+                self.show(&bytes);
             }
             Item::Begin { command, directory, private, at } => {
                 self.history.begin(command, directory, private, at);

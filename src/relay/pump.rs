@@ -25,7 +25,7 @@ use super::pty::Pty;
 use super::queue::{drain, is_passing};
 use super::terminal::Terminal;
 use super::watch::{self, Watch};
-use crate::capture::{Piece, Scanner, Size};
+use crate::capture::{Piece, Scanner, Size, sequence};
 use crate::config::{Hotkey, ProviderFlags};
 use crate::link::{ToAssistant, ToWrapper, View};
 use crate::shell::{Launch, Session, SessionInfo};
@@ -223,6 +223,10 @@ impl Relay {
             Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
         };
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
+        // A program's query is often answered in the same read as the next keys.
+        let (replies, keys) =
+            keys.split_at(if is_shells { sequence::leading_replies(keys) } else { 0 });
+        self.to_shell.extend(replies);
         let is_question = is_shells && self.catches_question(keys);
         let hotkey = self.keyboard.find_hotkey(keys).filter(|_| is_shells && !is_question);
         self.follower.expects_question |=

@@ -82,6 +82,9 @@ impl Relay {
     /// Whether these keys make `??` at the start of a prompt whose shell would run it as a glob.
     /// The first `?` has gone through, since some prompts answer it.
     pub(super) fn catches_question(&mut self, keys: &[u8]) -> bool {
+        if keys.is_empty() {
+            return false;
+        }
         let text = keys.strip_prefix(b"\x1b[200~").unwrap_or(keys);
         let follows_first = std::mem::take(&mut self.loan.saw_question_mark);
         if !text.starts_with(b"?") || self.follower.status.at_prompt {
@@ -186,9 +189,9 @@ impl Relay {
                     if self.flow.holder.is_none()
                         && !std::mem::replace(&mut watch.told_of_password, true)
                     {
-                        self.flow.outbox.extend(
-                            [PASSWORD_NOTICE.as_bytes(), &self.flow.history.last_line()].concat(),
-                        );
+                        let notice =
+                            [PASSWORD_NOTICE.as_bytes(), &self.flow.history.last_line()].concat();
+                        self.flow.print(&notice);
                     }
                     (watch.start.0, self.follower.typed) = (now, false);
                     return None;

@@ -145,12 +145,7 @@ fn decode(raw: &[u8]) -> Input {
     match raw {
         [b'\n'] => return Input::Key(KeyCode::Enter, KeyModifiers::NONE),
         [0x08] => return Input::Key(KeyCode::Backspace, KeyModifiers::NONE),
-        [ESC, b']' | b'P' | b'_', _, ..] | [ESC, b'[', b'?' | b'>' | b'=', ..] => {
-            return Input::Reply;
-        }
-        [ESC, b'[', _, .., b'R' | b'n' | b't' | b'y'] | [ESC, b'[', b'I' | b'O'] => {
-            return Input::Reply;
-        }
+        _ if sequence::is_reply(raw) => return Input::Reply,
         _ => {}
     }
     // terminput knows the kitty form of a modified key, but not modifyOtherKeys' form of it.

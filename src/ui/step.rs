@@ -97,7 +97,8 @@ fn body(card: &Card, layout: Layout, scene: &Scene) -> Lines {
     }
     let mut reasons: Vec<_> =
         card.verdict.reasons.iter().filter(|reason| reason.tier == card.tier()).collect();
-    reasons.dedup_by(|a, b| a.rule == b.rule && a.text == b.text);
+    let mut said = std::collections::HashSet::new();
+    reasons.retain(|reason| said.insert((&reason.rule, &reason.text)));
     for reason in reasons.iter().take(MOST_REASONS) {
         lines.extend(bullet(vec![
             Span::raw(&reason.rule),

@@ -40,7 +40,9 @@ fn a_fix_without_integration(shell: Shell) {
     term.send("y").card("echo").see("High risk").send("a new file only\r").see("Fixed.").prompt();
     assert_has(&term.text(), "\nready> ?? why $(touch ran)\n");
     assert_eq!(home.read("build/x"), "a\tb!\n");
-    assert_has(home.model.last().latest(), "\nx\n");
+    let result = home.model.last();
+    assert_has(result.latest(), "\nx\n");
+    assert_lacks(result.latest(), "To see.");
     assert!(!home.path("ran").exists() && !home.path("local/build").exists());
     assert_eq!(term.run("echo still fine"), "still fine");
     term.send("?? more\r")
@@ -69,7 +71,7 @@ fn a_fix_with_integration(shell: Shell) {
         term.send(key).see("eval").prompt();
         term.send("\x1d")
             .see(&format!("{} integration on", shell.name()))
-            .see("exit status")
+            .see("exit 0")
             .send("\x1b")
             .see_no("━━")
             .prompt();

@@ -112,6 +112,7 @@ impl Panel {
         }
         match (input, input.bare()) {
             (_, Some(KeyCode::Esc)) => return Some(Intent::Close),
+            (_, Some(KeyCode::Tab)) if self.is_completing() => {}
             (_, Some(KeyCode::Tab)) => return Some(Intent::CycleMode),
             (Input::Ctrl('c'), _) if scene.turn.is_some() => return Some(Intent::Stop),
             (Input::Ctrl('c'), _) if self.input.is_empty() => return Some(Intent::Close),
