@@ -7,6 +7,7 @@ use anyhow::bail;
 use super::context::COMMAND_MENTION;
 use super::{Agent, Choice, Entry, Event};
 use crate::attach::{self, Attachment};
+use crate::capture::as_shown;
 use crate::health::{self, Kubectl};
 use crate::redact::Redacted;
 use crate::shell::Files;
@@ -52,8 +53,9 @@ impl Agent {
 
     /// Redacts the whole text, and only then cuts it.
     fn prepare(&mut self, file: Attachment) -> Attached {
-        let whole =
-            self.redactor.redact_output(&shell_words::join(["cat", &file.name]), &file.text);
+        let whole = self
+            .redactor
+            .redact_output(&shell_words::join(["cat", &file.name]), &as_shown(file.text));
         let kept = whole.slice(
             0..whole.as_str().char_indices().nth(CHARACTERS).map_or(usize::MAX, |(at, _)| at),
         );

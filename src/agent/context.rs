@@ -216,7 +216,8 @@ impl Agent {
             seen.newest = seen.newest.max(block.id);
         } else {
             let history = &self.live.borrow().history;
-            seen.partial = Some((block.id, history.end() - history.last_line().len() as u64));
+            seen.partial =
+                Some((block.id, history.end().saturating_sub(history.last_line().len() as u64)));
         }
         facts.extend(block.within.iter().map(|command| format!(", through {command}")));
         if block.command.is_empty() && output.is_empty() {

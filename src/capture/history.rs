@@ -148,9 +148,10 @@ impl History {
         self.ring.read(self.end().saturating_sub(bytes)..self.end())
     }
 
-    /// The raw bytes of the line that the cursor is on, such as a prompt.
+    /// The raw bytes of the last line that a program printed, such as a prompt.
     pub fn last_line(&self) -> Vec<u8> {
-        self.tail(4096).rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec()
+        let output = self.read_output(self.end().saturating_sub(64 * 1024)..self.end());
+        output.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec()
     }
 
     pub fn push(&mut self, bytes: &[u8]) {

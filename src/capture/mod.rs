@@ -17,6 +17,7 @@ pub use emulator::Emulator;
 pub use history::{Block, Delta, HISTORY_BYTES, History, Position, Size};
 pub use mark::{Mark, Prompt};
 pub use modes::Modes;
+pub use output::as_shown;
 pub use scanner::{Piece, Scanner};
 pub use screen::Screen;
 pub use waiting::{Waiting, cursor_line};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use alacritty_terminal::grid::Dimensions;
 
-use super::{Block, Emulator, History, cursor_line};
+use super::{Block, Emulator, History, Size, cursor_line};
 
 /// Scrollback is moved out of the emulator after each batch, so that its cells stay few.
 const BATCH_BYTES: usize = 2048;
@@ -66,6 +66,17 @@ impl History {
     }
 }
 
+/// Saved terminal output without its escapes, as a wide terminal would show it.
+pub fn as_shown(text: String) -> String {
+    if !text.contains('\x1b') {
+        return text;
+    }
+    let raw = text.replace('\n', "\r\n");
+    let mut history = History::new(raw.len(), Size::new(50, 250));
+    history.push(raw.as_bytes());
+    history.render(0..history.end()).trim_end().to_owned()
+}
+
 /// The length of what zsh and fish print after every command in case its last line is unfinished:
 /// a styled `%` or `⏎`, enough blanks to wrap, and a return.
 fn partial_line_mark(tail: &[u8]) -> Option<usize> {
@@ -83,7 +94,6 @@ fn partial_line_mark(tail: &[u8]) -> Option<usize> {
 mod tests {
     use std::time::SystemTime;
 
-    use super::super::Size;
     use super::*;
 
     fn output(raw: &str, capacity: usize, limit: u64) -> String {

@@ -108,11 +108,11 @@ fn check_keys(table: &DeTable, known: &[&str]) -> Result<(), Mistake> {
     Err((key.span().start, format!("there is no setting `{}`; {advice}", key.get_ref())))
 }
 
-/// The built-in risk rules, and the user's from `rules/*.toml` beside the settings file.
+/// The built-in risk rules, and the user's from `rules/*.rules` beside the settings file.
 pub fn load_classifier() -> Result<Classifier, SettingsError> {
     let entries = file_path().with_file_name("rules").read_dir().into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")));
+    paths.retain(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rules")));
     paths.sort();
     let mut classifier = Classifier::new();
     for path in paths {

@@ -22,6 +22,7 @@ const TYPE_AHEAD_TIME: Duration = Duration::from_millis(40);
 /// These fail while any process stands in the file system, and the wrapper follows `cd`.
 const UNMOUNTERS: [&str; 6] = ["umount", "unmount", "eject", "fusermount", "zpool", "cryptsetup"];
 
+const REPORT_TIME: Duration = Duration::from_millis(5);
 /// Enough for the gaudiest prompt.
 const TAIL_BYTES: usize = 1024;
 
@@ -38,6 +39,9 @@ pub struct Follower {
     pub status: Status,
     pub exchange: Exchange,
     pub reports: ReportReader,
+    /// Until when the report pipe is not watched. bash writes its variables line by line after each
+    /// accepted line, and waking for each would cost more than the rest of its hooks.
+    pub reports_wait: Option<Instant>,
     /// The view to come back to when the command that the assistant asked for has ended.
     pub return_to: Option<View>,
     /// When the user last sent the shell a key, and whether that left a line unfinished.
@@ -77,6 +81,7 @@ impl Follower {
             status: Status { directory, ..Status::default() },
             exchange: Exchange::default(),
             reports: ReportReader::default(),
+            reports_wait: None,
             return_to: None,
             typed: false,
             mid_line: false,
@@ -181,6 +186,7 @@ impl Follower {
     pub fn observe(&mut self, mark: Mark, flow: &mut Flow) {
         // The shell writes a description before the mark that it belongs to.
         self.read_reports();
+        self.reports_wait = matches!(mark, Mark::Line(_)).then(|| Instant::now() + REPORT_TIME);
         let describes = matches!(mark, Mark::Prompt(_) | Mark::Question(_) | Mark::Done(_));
         self.status.described |= describes && self.reports.take_described();
         match mark {

@@ -15,14 +15,19 @@ pub struct Keyboard {
     pasting: bool,
     /// The last bytes of input, since a paste's brackets may be split across reads.
     recent: [u8; 6],
-    /// Something has been typed since the last Enter or Ctrl-C.
-    pub mid_line: bool,
     pub saw_question_marks: bool,
 }
 
 impl Keyboard {
     pub fn new(hotkey: Hotkey) -> Self {
         Self { hotkey, ..Self::default() }
+    }
+
+    /// Whether `keys`, which have been read, belong to a paste.
+    pub fn is_pasting(&self, keys: &[u8]) -> bool {
+        self.pasting
+            || keys.len() >= TYPED_BYTES
+            || memchr::memmem::find(keys, PASTE_MARK).is_some()
     }
 
     /// Reads `input` up to the hotkey, if that is in it, and says where it lies.
@@ -37,10 +42,6 @@ impl Keyboard {
                     return Some(at..at + length);
                 }
                 sequence_end = at + length;
-                // After a backspace the line may be empty again; the screen must tell.
-                if byte != ESC {
-                    self.mid_line = !matches!(byte, b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x7f);
-                }
             }
             self.recent.rotate_left(1);
             self.recent[5] = byte;

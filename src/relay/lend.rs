@@ -26,6 +26,8 @@ pub struct Loan {
     hotkey: Vec<u8>,
     /// The last key was a `?` at the start of a prompt without integration.
     pub saw_question_mark: bool,
+    /// How much output there had been when the assistant was last told that a command still runs.
+    pub reported_bytes: u64,
     /// When the PTY gets its true size back.
     pub nudged: Option<Instant>,
     /// Keys that wait for the overlay to open or for an exchange with the shell to end.
@@ -103,11 +105,23 @@ impl Relay {
                 self.update_and_send(&ToAssistant::Hotkey(key));
             }
         }
+        let is_typing = self.follower.exchange.holds_keys()
+            || self.watch.as_ref().is_some_and(Watch::is_typing);
+        if !self.loan.held_keys.is_empty()
+            && self.loan.opening.is_none()
+            && self.flow.holder.is_none()
+            && !is_typing
+        {
+            self.pass_keys_to_shell();
+        }
         while let Some(message) = self.flow.reached.take() {
             self.update_and_send(&message);
             self.flow.advance();
         }
-        self.pass_held_keys();
+        if !self.loan.held_keys.is_empty() && self.flow.holder.is_some() {
+            let keys = std::mem::take(&mut self.loan.held_keys);
+            self.send(&ToAssistant::Keys(keys));
+        }
         self.keep_assistant_current();
         self.attend_size(now);
         if self.assistant.as_mut().is_some_and(|assistant| assistant.flush().is_err()) {
@@ -125,21 +139,6 @@ impl Relay {
                 _ if self.assistant.is_none() => {}
                 _ => self.update_and_send(&ToAssistant::Described),
             }
-        }
-    }
-
-    fn pass_held_keys(&mut self) {
-        if self.loan.held_keys.is_empty() || self.loan.opening.is_some() {
-            return;
-        }
-        if self.flow.holder.is_some() {
-            let keys = std::mem::take(&mut self.loan.held_keys);
-            self.send(&ToAssistant::Keys(keys));
-        } else if !self.follower.exchange.holds_keys()
-            && !self.watch.as_ref().is_some_and(Watch::is_typing)
-        {
-            self.to_shell.extend(std::mem::take(&mut self.loan.held_keys));
-            (self.follower.typed, self.follower.mid_line) = (true, self.keyboard.mid_line);
         }
     }
 
@@ -251,6 +250,8 @@ impl Relay {
             let notice =
                 format!("\r\nwhysh: the assistant {fault}. Your shell is fine; ask again.\r\n");
             self.flow.print(notice.as_bytes());
+            // They may be a question, which the shell must not get.
+            self.loan.held_keys.clear();
         } else {
             // There is no room for a notice over another program, so the next assistant gives it.
             self.loan.fault = Some(fault);

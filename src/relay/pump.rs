@@ -27,10 +27,12 @@ use super::terminal::Terminal;
 use super::watch::{self, Watch};
 use crate::capture::{Piece, Scanner, Size, sequence};
 use crate::config::{Hotkey, ProviderFlags};
-use crate::link::{ToAssistant, ToWrapper, View};
+use crate::link::ToWrapper;
 use crate::shell::{Launch, Session, SessionInfo};
 
-const READ_BYTES: usize = 64 * 1024;
+const READ_BYTES: usize = 16 * 1024;
+/// Half of what a PTY gives in one read.
+const FLOOD_BYTES: usize = 2048;
 /// Input is left with the terminal while this much waits for a program that is not reading.
 const INPUT_BYTES: usize = 1024 * 1024;
 /// The rest of a mark follows at once; after this, what was held back was not one.
@@ -173,7 +175,9 @@ impl Relay {
         if self.follower.status.at_prompt && std::mem::take(&mut self.options.open_overlay) {
             self.press_hotkey(&[]);
         }
-        self.attend(Instant::now());
+        let now = Instant::now();
+        self.follower.reports_wait.take_if(|until| now >= *until);
+        self.attend(now);
         if drain(&mut self.to_shell, &self.pty.file).is_err() {
             self.to_shell.clear();
         }
@@ -197,12 +201,20 @@ impl Relay {
                 events(backlog < INPUT_BYTES, !self.flow.outbox.is_empty()),
             )),
             Some((signals.as_fd(), PollFlags::POLLIN)),
-            Some((session.report.as_fd(), PollFlags::POLLIN)),
+            self.follower
+                .reports_wait
+                .is_none()
+                .then(|| (session.report.as_fd(), PollFlags::POLLIN)),
             Some((session.control.as_fd(), PollFlags::POLLIN)),
             assistant.map(|a| (a.socket.as_fd(), events(true, !a.outbox.is_empty()))),
         ];
         let mut fds: Vec<_> = watch.iter().flatten().map(|&(fd, on)| PollFd::new(fd, on)).collect();
-        let deadlines = [self.loan.opening, self.loan.nudged, assistant.and_then(|a| a.deadline)];
+        let deadlines = [
+            self.follower.reports_wait,
+            self.loan.opening,
+            self.loan.nudged,
+            assistant.and_then(|a| a.deadline),
+        ];
         let timeout = (deadlines.into_iter().flatten())
             .map(|at| at.saturating_duration_since(Instant::now()) + Duration::from_millis(1))
             .chain(self.follower.exchange.next_tick())
@@ -227,14 +239,9 @@ impl Relay {
         let (replies, keys) =
             keys.split_at(if is_shells { sequence::leading_replies(keys) } else { 0 });
         self.to_shell.extend(replies);
-        let is_question = is_shells && self.catches_question(keys);
-        let hotkey = self.keyboard.find_hotkey(keys).filter(|_| is_shells && !is_question);
+        let hotkey = self.keyboard.find_hotkey(keys).filter(|_| is_shells);
         self.follower.expects_question |=
-            std::mem::take(&mut self.keyboard.saw_question_marks) && is_shells && !is_question;
-        if is_question {
-            self.flow.holder = Some(View::Inline);
-            self.flow.reached = Some(ToAssistant::QuestionBegun);
-        }
+            std::mem::take(&mut self.keyboard.saw_question_marks) && is_shells;
         match hotkey {
             Some(hotkey) => {
                 self.to_shell.extend(
@@ -253,7 +260,7 @@ impl Relay {
 
     /// Says whether there was anything to read.
     fn read_shell(&mut self, buffer: &mut [u8]) -> bool {
-        let length = match self.pty.file.read(buffer) {
+        let mut length = match self.pty.file.read(buffer) {
             Ok(length @ 1..) => length,
             Err(error) if is_passing(&error) => return false,
             _ => {
@@ -261,6 +268,12 @@ impl Relay {
                 return false;
             }
         };
+        // In a flood more is waiting already, and taking it now saves a poll and a write.
+        let mut last = length;
+        while last >= FLOOD_BYTES && length < buffer.len() {
+            last = self.pty.file.read(&mut buffer[length..]).unwrap_or(0);
+            length += last;
+        }
         self.scanner.scan(&buffer[..length], |piece| match piece {
             Piece::Bytes(bytes) => self.remote_scanner.scan(bytes, |piece| match piece {
                 Piece::Bytes(bytes) => self.follower.pass(bytes, &mut self.flow),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::flow::{Cue, Item};
 use super::pump::Relay;
 use crate::capture::{Waiting, cursor_line};
-use crate::link::{Typing, View};
+use crate::link::{ToAssistant, Typing, View};
 use crate::shell::{Outcome, Refusal};
 
 pub const TICK: Duration = Duration::from_millis(50);
@@ -79,12 +79,29 @@ impl Relay {
         (status.line, status.waiting) = (line, waiting);
     }
 
-    /// Whether these keys make `??` at the start of a prompt whose shell would run it as a glob.
-    /// The first `?` has gone through, since some prompts answer it.
-    pub(super) fn catches_question(&mut self, keys: &[u8]) -> bool {
-        if keys.is_empty() {
-            return false;
+    /// Gives the shell the keys that wait for it, up to a `??` that it would run as a glob.
+    pub(super) fn pass_keys_to_shell(&mut self) {
+        let mut keys = std::mem::take(&mut self.loan.held_keys);
+        // Lines are looked at one by one, unless they are part of a paste.
+        let by_lines = !self.keyboard.is_pasting(&keys);
+        while !keys.is_empty() && !self.catches_question(&mut keys) {
+            let line_end =
+                memchr::memchr2(b'\r', b'\n', &keys).filter(|_| by_lines).unwrap_or(keys.len() - 1);
+            // After a backspace the line may be empty again; the screen must tell.
+            self.follower.mid_line =
+                !matches!(keys[line_end], b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x7f);
+            self.follower.typed = true;
+            self.to_shell.extend(keys.drain(..=line_end));
         }
+        if !keys.is_empty() {
+            (self.loan.held_keys, self.follower.mid_line) = (keys, false);
+            (self.flow.holder, self.flow.reached) =
+                (Some(View::Inline), Some(ToAssistant::QuestionBegun));
+        }
+    }
+
+    /// A first `?` that comes alone goes through, since some prompts answer it, and is erased later.
+    fn catches_question(&mut self, keys: &mut Vec<u8>) -> bool {
         let text = keys.strip_prefix(b"\x1b[200~").unwrap_or(keys);
         let follows_first = std::mem::take(&mut self.loan.saw_question_mark);
         if !text.starts_with(b"?") || self.follower.status.at_prompt {
@@ -92,12 +109,19 @@ impl Relay {
         }
         if follows_first {
             self.to_shell.push_back(0x7f);
-            self.loan.held_keys.push(b'?');
+            keys.insert(0, b'?');
             return true;
         }
         self.look();
+        let status = &self.follower.status;
+        // Behind ssh, it may also be typed ahead, or at a prompt of an unknown style.
+        let may_reach_shell = status.elsewhere
+            && status.remote.is_none()
+            && !status.line.trim_end().ends_with(':')
+            && !self.pty.input_modes().0
+            && self.flow.history.modes().alternate_since.is_none();
         let is_at_start =
-            self.follower.status.waiting == Waiting::ShellPrompt && !self.keyboard.mid_line;
+            !self.follower.mid_line && (status.waiting == Waiting::ShellPrompt || may_reach_shell);
         self.loan.saw_question_mark = is_at_start && text == b"?";
         is_at_start && text.starts_with(b"??")
     }
@@ -126,7 +150,11 @@ impl Relay {
             && status.generation == typing.generation
             && status.waiting != Waiting::Password
             && (status.line == typing.line || self.flow.history.modes().alternate_since.is_some());
+        let reported = self.loan.reported_bytes;
         let watch = self.watch(view, typing.patience);
+        if typing.keys.is_empty() {
+            watch.start.1 = reported;
+        }
         (watch.keys, watch.ends_at_prompt) = (typing.keys.into(), status.elsewhere);
         if watch.is_typing() && !is_same {
             return self.end_watch(Outcome::Refused(Refusal::Moved));
@@ -140,7 +168,7 @@ impl Relay {
     }
 
     fn end_watch(&mut self, outcome: Outcome) {
-        self.watch = None;
+        (self.watch, self.loan.reported_bytes) = (None, self.follower.output_bytes);
         if let Some(view) = self.follower.return_to.take() {
             let view = if self.flow.history.modes().alternate_since.is_some() {
                 View::Overlay

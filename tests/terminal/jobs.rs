@@ -165,7 +165,7 @@ fn attachments_by_mention_picker_and_drop() {
     term.send("\x1d")
         .see("━━")
         .send("read @do")
-        .see("docs/")
+        .see("› docs/")
         .send("\t")
         .see("small.txt")
         .send("b\t")

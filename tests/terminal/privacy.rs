@@ -33,6 +33,7 @@ fn a_secret_planted_on_every_way_out_is_found_nowhere() {
         "log",
         &format!("{}{wrapped}\n{coloured}\x1b[m\n{redrawn}\nprovider4key4value\n", " ".repeat(80)),
     );
+    home.write("saved", &coloured);
     home.write("result", &secrets[4]);
     home.write("page", &format!("on the screen {}\n", secrets[8]));
     home.write("data/file", "");
@@ -57,7 +58,7 @@ fn a_secret_planted_on_every_way_out_is_found_nowhere() {
         .see_no("━━")
         .send("q")
         .prompt();
-    term.run(&format!("{WHYSH} ask --attach result what < log"));
+    term.run(&format!("{WHYSH} ask --attach result what < saved"));
     term.send("exit\r").wait();
 
     let requests: String = home

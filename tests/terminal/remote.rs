@@ -45,7 +45,7 @@ fn a_fix_without_integration(shell: Shell) {
     assert_lacks(result.latest(), "To see.");
     assert!(!home.path("ran").exists() && !home.path("local/build").exists());
     assert_eq!(term.run("echo still fine"), "still fine");
-    term.send("?? more\r")
+    term.send("true\r?? more\r")
         .see("Two.")
         .prompt()
         .send("\x1d")
