@@ -10,6 +10,7 @@ pub mod capture;
 pub mod cli;
 pub mod config;
 pub mod health;
+mod line;
 pub mod link;
 pub mod provider;
 pub mod redact;

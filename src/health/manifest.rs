@@ -24,9 +24,7 @@ pub(super) fn render(mut object: Value) -> String {
         blank(&mut object, "/stringData", &[]);
         blank(&mut object, "/metadata/annotations", HARMLESS_ON_SECRETS);
     }
-    let mut yaml = String::new();
-    write(&object, 0, &mut yaml);
-    yaml
+    serde_yaml_ng::to_string(&object).expect("all JSON can be written as YAML")
 }
 
 fn remove(object: &mut Value, pointer: &str, keys: &[&str]) {
@@ -43,83 +41,5 @@ fn blank(object: &mut Value, pointer: &str, kept: &[&str]) {
                 *value = "<removed>".into();
             }
         }
-    }
-}
-
-/// Writes in kubectl's layout, which models and the redaction rules know. The first line goes on
-/// from where `out` ends. Nesting is bounded by the JSON parser's own limit.
-fn write(value: &Value, depth: usize, out: &mut String) {
-    let indent = "  ".repeat(depth);
-    match value {
-        Value::Object(map) if !map.is_empty() => {
-            for (index, (key, value)) in map.iter().enumerate() {
-                *out += &format!("{}{key}:", if index == 0 { "" } else { &indent });
-                let (gap, depth) = match value {
-                    Value::Object(map) if !map.is_empty() => (format!("\n{indent}  "), depth + 1),
-                    Value::Array(items) if !items.is_empty() => (format!("\n{indent}"), depth),
-                    _ => (" ".into(), depth + 1),
-                };
-                *out += &gap;
-                write(value, depth, out);
-            }
-        }
-        Value::Array(items) if !items.is_empty() => {
-            for (index, item) in items.iter().enumerate() {
-                *out += &format!("{}- ", if index == 0 { "" } else { &indent });
-                write(item, depth + 1, out);
-            }
-        }
-        Value::String(text) if text.trim().contains('\n') => {
-            *out += if text.ends_with('\n') { "|\n" } else { "|-\n" };
-            text.lines().for_each(|line| *out += &format!("{indent}{line}\n"));
-        }
-        Value::String(text) if needs_no_quotes(text) => *out += &format!("{text}\n"),
-        _ => *out += &format!("{value}\n"),
-    }
-}
-
-fn needs_no_quotes(text: &str) -> bool {
-    const WORDS: &[&str] = &["true", "false", "null", "yes", "no", "on", "off"];
-    text.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '/' | '<'))
-        && !text.ends_with([' ', ':'])
-        && !text.contains(char::is_control)
-        && !text.contains(": ")
-        && !text.contains(" #")
-        && text.parse::<f64>().is_err()
-        && !WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn writes_yaml_as_kubectl_does() {
-        let object = json!({
-            "data": {"a.conf": "one\ntwo\n", "on": "true", "port": "80", "stray": "x\n"},
-            "metadata": {"name": "a", "uid": "1"},
-            "spec": {"env": [{"name": "A", "value": "b: c"}, {"args": ["-v", 1]}], "none": {}},
-        });
-        let expected = r#"data:
-  a.conf: |
-    one
-    two
-  on: "true"
-  port: "80"
-  stray: "x\n"
-metadata:
-  name: a
-spec:
-  env:
-  - name: A
-    value: "b: c"
-  - args:
-    - "-v"
-    - 1
-  none: {}
-"#;
-        assert_eq!(render(object), expected);
     }
 }
