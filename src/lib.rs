@@ -12,6 +12,7 @@ pub mod config;
 pub mod health;
 mod line;
 pub mod link;
+pub mod mcp;
 pub mod provider;
 pub mod redact;
 pub mod relay;

@@ -36,6 +36,10 @@ pub enum ToAssistant {
     Keys(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The answer to `Describe`; the update before it holds whatever the shell could say.
     Described,
+    /// `whysh mcp` wants the assistant to listen in this, the session's folder.
+    Listen(std::path::PathBuf),
+    /// The answer to `Refresh`, after an update.
+    Refreshed,
     /// The answer to `Run`. The terminal is lent again with it, unless the overlay is open.
     Finished {
         outcome: Outcome,
@@ -72,6 +76,13 @@ pub enum ToWrapper {
     },
     /// Puts `text` at the prompt without running it.
     Insert(String),
+    /// Asks for an update, without troubling the shell.
+    Refresh,
+    /// What to write while the shell has the terminal, between two of its sequences.
+    Notice {
+        bytes: Vec<u8>,
+        redraw: bool,
+    },
     SetPaused(bool),
     Forget,
 }

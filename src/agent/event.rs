@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::oneshot::Sender;
 
 use crate::approval::{Approved, Card, Decision};
+use crate::mcp::{Answers, Form};
 use crate::shell::Outcome;
 
 pub enum Event {
@@ -24,6 +25,8 @@ pub enum Event {
     /// No model is set up; the hotkey should offer that.
     OfferSetup,
     Decide(Box<Card>, Sender<Decision>),
+    /// A server's questions; `None` declines them.
+    Form(Form, Sender<Option<Answers>>),
     /// Bring the description of the shell up to date, if it is at a prompt.
     Describe(Sender<()>),
     /// Answered when the command has ended, with the id of its block.

@@ -10,6 +10,8 @@ mod conversation;
 mod event;
 mod excerpt;
 mod journal;
+mod mcp;
+mod outside;
 mod sessions;
 mod slash;
 mod step;
@@ -20,6 +22,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use event::{Choice, Entry, Event, Gauge, Step, StepState, Tone};
+pub use outside::Answer;
 pub use slash::{SLASH_COMMANDS, Slash, modes};
 use tokio::sync::{mpsc, oneshot};
 
@@ -61,6 +64,11 @@ pub struct Agent {
     conversation: conversation::Conversation,
     journal: journal::Journal,
     debug: bool,
+    /// There is a wrapped shell, in which the user can answer cards.
+    pub has_shell: bool,
+    servers: crate::mcp::Servers,
+    /// The outside assistants that the user lets read this terminal.
+    readers: Vec<crate::mcp::Caller>,
 }
 
 impl Agent {
@@ -80,6 +88,9 @@ impl Agent {
             conversation: conversation::Conversation::default(),
             journal: journal::Journal::default(),
             debug: false,
+            has_shell: false,
+            servers: crate::mcp::Servers::default(),
+            readers: Vec::new(),
         };
         (agent, receiver)
     }

@@ -23,6 +23,7 @@ pub enum Slash {
     Pause,
     Resume,
     Forget,
+    Mcp,
     Debug,
     Setup,
     Clear,
@@ -30,7 +31,7 @@ pub enum Slash {
 }
 
 /// Each command, its name, its argument and what it does.
-pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 18] = [
+pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 19] = [
     (Slash::Mode, "/mode", "MODE", "interactive, plan or autopilot"),
     (Slash::Model, "/model", "MODEL", "switch model, keeping the conversation"),
     (Slash::Provider, "/provider", "NAME", "switch provider"),
@@ -45,6 +46,7 @@ pub const SLASH_COMMANDS: [(Slash, &str, &str, &str); 18] = [
     (Slash::Pause, "/pause", "", "stop capturing commands"),
     (Slash::Resume, "/resume", "", "capture commands again"),
     (Slash::Forget, "/forget", "", "drop all that was captured, and this conversation"),
+    (Slash::Mcp, "/mcp", "ACTION", "list MCP servers, turn one on or off, revoke consent"),
     (Slash::Debug, "/debug", "", "show raw tool calls, responses and timings"),
     (Slash::Setup, "/setup", "", "choose a model"),
     (Slash::Clear, "/clear", "", "clear the panel, keeping the conversation"),
@@ -100,6 +102,7 @@ impl Agent {
                 self.note(Tone::Quiet, format!("{forgotten}This is a new conversation."));
             }
             Slash::Sessions => self.sessions(argument).await?,
+            Slash::Mcp => self.mcp_command(argument).await?,
             Slash::Continue => self.continue_last().await?,
             Slash::Sent => {
                 let request = self
@@ -204,6 +207,7 @@ impl Agent {
             Slash::Profile => {
                 self.settings.providers.profile_names().into_iter().map(plain).collect()
             }
+            Slash::Mcp => self.mcp_choices(),
             Slash::Effort => EFFORTS.map(plain).into(),
             Slash::Model => {
                 let models = self.require_model().await?.models().await?;

@@ -14,7 +14,7 @@ use crate::shell::{Files, Outcome, Refusal, runnable_form};
 use crate::store::{self, AuditRecord, Record};
 
 const RAW_BYTES: u64 = 768 * 1024;
-const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
+pub const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
     the file that holds the value instead.";
 
 impl Agent {
@@ -86,7 +86,7 @@ impl Agent {
                 }
                 Decision::Edit(command) => {
                     self.emit(Event::Step(StepState::Replaced));
-                    proposal = Proposal { command, origin: Origin::Edited, ..proposal };
+                    proposal = Proposal { command, origin: proposal.origin.edited(), ..proposal };
                 }
                 Decision::RateAgain => self.emit(Event::Step(StepState::Replaced)),
                 Decision::Insert => {

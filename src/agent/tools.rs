@@ -29,11 +29,7 @@ pub fn definitions() -> Vec<Tool> {
         tool(
             "run_command",
             "Run one command in the user's shell, once they approve it. Gives its output and exit status.",
-            json!({
-                "command": { "type": "string" },
-                "reason": { "type": "string", "description": "Why, in one short sentence" },
-                "risk": { "type": "string", "enum": ["read-only", "low", "high"] },
-            }),
+            crate::mcp::run_command_properties(),
             &["command", "reason", "risk"],
         ),
         tool(
@@ -64,7 +60,7 @@ struct ReadOutput {
 }
 
 /// Models spell tiers in many ways. A word that is not understood is not taken for harmless.
-fn claimed_tier(word: Option<&str>) -> Tier {
+pub fn claimed_tier(word: Option<&str>) -> Tier {
     match word.map(|word| word.trim().to_lowercase()) {
         None => Tier::ReadOnly,
         Some(word) if word.starts_with("read") => Tier::ReadOnly,
@@ -77,6 +73,9 @@ fn claimed_tier(word: Option<&str>) -> Tier {
 
 impl Agent {
     pub(super) async fn call_tool(&mut self, call: &ToolCall) -> anyhow::Result<(Redacted, Next)> {
+        if let Some(result) = self.call_server(call).await {
+            return Ok(result);
+        }
         let is_offered = self.offered_tools().iter().any(|tool| tool.name == call.name);
         let mistake = match call.name.as_str() {
             "run_command" if is_offered => {

@@ -30,6 +30,7 @@ impl Agent {
         self.describe_shell().await;
         let Some(client) = self.connect().await? else { return self.built_in_help(input).await };
         self.refuse_private_place()?;
+        self.start_servers_for_turn().await;
         self.adopt_summary().await;
         let question = self.full_question(input)?;
         let mut seen = self.conversation.seen.clone();
@@ -90,7 +91,11 @@ impl Agent {
     }
 
     pub(super) fn offered_tools(&self) -> Vec<Tool> {
-        if self.live.borrow().gate.mode == Mode::Plan { Vec::new() } else { tools::definitions() }
+        if self.live.borrow().gate.mode == Mode::Plan {
+            Vec::new()
+        } else {
+            [tools::definitions(), self.servers.catalog.offered()].concat()
+        }
     }
 
     async fn reply(&mut self, client: &Client) -> Result<Reply, provider::Error> {

@@ -44,6 +44,7 @@ impl Card {
             forbidden: false,
             generation: Some(NO_SHELL),
             action: Some(action),
+            trusted: false,
         }
     }
 }

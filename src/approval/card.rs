@@ -12,6 +12,8 @@ pub enum Origin {
     BuiltIn,
     /// The user changed the text.
     Edited,
+    /// An outside assistant, with the words that name it.
+    Outside(String),
 }
 
 impl Origin {
@@ -20,6 +22,17 @@ impl Origin {
             Self::Model => "model",
             Self::BuiltIn => "built in",
             Self::Edited => "edited",
+            Self::Outside(name) => name,
+        }
+    }
+
+    /// An outside assistant still gets the output, so it is still named.
+    pub fn edited(self) -> Self {
+        match self {
+            Self::Outside(name) => {
+                Self::Outside(format!("{}, edited", name.trim_end_matches(", edited")))
+            }
+            _ => Self::Edited,
         }
     }
 }
@@ -48,6 +61,8 @@ pub struct Card {
     pub generation: Option<u64>,
     /// Present if it is not a command for the shell.
     pub action: Option<Action>,
+    /// It calls a tool that the user's policy trusts.
+    pub trusted: bool,
 }
 
 impl Card {
@@ -126,6 +141,7 @@ impl Card {
             forbidden,
             generation: None,
             action: None,
+            trusted: false,
         }
     }
 

@@ -100,9 +100,9 @@ impl Gate {
         let is_plain =
             card.proposal.origin == Origin::Model && !verdict.privileged && !verdict.remote;
         let how = match (self.mode, card.tier()) {
-            _ if !is_plain || card.action.is_some() || self.has_reached_step_limit() => {
-                return None;
-            }
+            _ if !is_plain || self.has_reached_step_limit() => return None,
+            (Mode::Interactive | Mode::Autopilot, Tier::Low) if card.trusted => "trusted",
+            _ if card.action.is_some() => return None,
             (Mode::Autopilot, Tier::ReadOnly) => "autopilot",
             (Mode::Autopilot, Tier::Low) if verdict.routine => "autopilot",
             (Mode::Interactive, Tier::ReadOnly) if self.runs_read_only => "auto-run",

@@ -47,6 +47,8 @@ impl Assistant {
             Input::Other => {}
             Input::Hotkey if self.overlay.is_some() => self.close_by_hotkey(),
             Input::Hotkey => self.open_overlay(None),
+            _ if token.input != Input::Ctrl('c')
+                && self.transcript.form_key(&token.input, self.overlay.is_none()) => {}
             _ if self.overlay.is_some() => self.overlay_key(token, now),
             _ => self.inline_key(token, now),
         }

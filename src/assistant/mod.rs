@@ -3,6 +3,7 @@
 
 mod clipboard;
 mod keys;
+mod outside;
 mod turns;
 mod views;
 
@@ -35,6 +36,7 @@ const BACKDROP_TIME: Duration = Duration::from_millis(33);
 enum Report {
     TurnEnded(anyhow::Result<()>),
     Unsaved(anyhow::Error),
+    Outside(outside::News),
     Choices(Slash, anyhow::Result<Vec<Choice>>),
 }
 
@@ -78,6 +80,7 @@ struct Assistant {
     /// The shell's generation when set-up was offered; the hotkey takes that up until it changes.
     setup_offer: Option<u64>,
     clipboard: clipboard::Clipboard,
+    outside: outside::Outside,
 }
 
 /// Serves the wrapper on standard input until that goes away.
@@ -96,7 +99,8 @@ pub async fn serve(flags: ProviderFlags) -> anyhow::Result<()> {
     let live = Live::new(&Settings::load().unwrap_or_default());
     std::env::set_current_dir("/")?;
     tokio::task::spawn_blocking(Session::sweep);
-    let (agent, mut events) = Agent::new(flags, live.clone());
+    let (mut agent, mut events) = Agent::new(flags, live.clone());
+    agent.has_shell = true;
     let (reports, mut reported) = mpsc::unbounded_channel();
     let mut assistant = Assistant::new(live, agent, reports);
     let mut inbox = Vec::with_capacity(64 * 1024);
@@ -125,7 +129,9 @@ pub async fn serve(flags: ProviderFlags) -> anyhow::Result<()> {
             }
         }
         assistant.drain(&mut events);
+        assistant.review_outside();
         assistant.review_card();
+        assistant.transcript.review_form(Instant::now());
         assistant.draw();
         socket.write_all(&std::mem::take(&mut assistant.outbox)).await?;
     }
@@ -157,6 +163,7 @@ impl Assistant {
             to_insert: None,
             setup_offer: None,
             clipboard: clipboard::Clipboard::default(),
+            outside: outside::Outside::default(),
         }
     }
 
@@ -193,6 +200,8 @@ impl Assistant {
             ToAssistant::Question(line) => self.on_question(&line),
             ToAssistant::Hotkey(key) => self.on_hotkey(key),
             ToAssistant::Keys(bytes) => self.on_keys(bytes),
+            ToAssistant::Listen(folder) => self.listen(&folder),
+            ToAssistant::Refreshed => self.on_refreshed(),
             ToAssistant::Described => self.describing.clear(),
             ToAssistant::Finished { outcome, block, lent } => {
                 self.on_finished(outcome, block, lent)

@@ -8,7 +8,7 @@ use crate::approval::{Decision, Focus};
 use crate::config::Mode;
 use crate::link::{ToWrapper, View};
 use crate::shell::Outcome;
-use crate::ui::{CardKeys, Inline};
+use crate::ui::{CardKeys, FormKeys, Inline};
 
 /// How much of a step's output is kept for its card.
 const CARD_OUTPUT_BYTES: u64 = 8 * 1024;
@@ -140,6 +140,7 @@ impl Assistant {
                 self.settle();
                 self.go_on();
             }
+            Report::Outside(news) => self.on_outside(news),
             Report::Unsaved(error) => self.note(Tone::Quiet, error.to_string()),
             Report::Choices(command, Ok(choices)) => self.panel.set_choices(command, choices),
             Report::Choices(_, Err(error)) => self.panel.flash = Some(format!("{error:#}")),
@@ -183,10 +184,10 @@ impl Assistant {
             }
             Event::Decide(card, reply) => {
                 self.transcript.push(Entry::Step(Box::new(Step::new(*card.clone()))));
-                let typed_ahead = self.turn.as_ref().is_some_and(|turn| turn.typed_ahead)
-                    || self.overlay.is_some() && self.panel.has_draft();
-                self.card =
-                    Some((CardKeys::new(*card, Focus::new(Instant::now(), typed_ahead)), reply));
+                self.card = Some((CardKeys::new(*card, self.new_focus()), reply));
+            }
+            Event::Form(form, reply) => {
+                self.transcript.form = Some(FormKeys::new(form, self.new_focus(), reply))
             }
             Event::Insert(text) => self.to_insert = Some(text),
             Event::Run(approved, ended) => {
@@ -199,6 +200,12 @@ impl Assistant {
                 self.send(&ToWrapper::Run { text, generation, view });
             }
         }
+    }
+
+    fn new_focus(&self) -> Focus {
+        let typed_ahead = self.turn.as_ref().is_some_and(|turn| turn.typed_ahead)
+            || self.overlay.is_some() && self.panel.has_draft();
+        Focus::new(Instant::now(), typed_ahead)
     }
 
     pub(super) fn on_finished(&mut self, outcome: Outcome, block: Option<u64>, lent: Option<View>) {
@@ -239,14 +246,16 @@ impl Assistant {
     /// Rates a waiting card again if the shell has moved on, or runs it if a standing approval
     /// covers it. Nothing runs unasked while neither view is showing.
     pub(super) fn review_card(&mut self) {
-        let Some((keys, _)) = self.card.as_ref().filter(|(keys, _)| {
-            self.lent.is_some() && !keys.is_editing() && keys.card.action.is_none()
-        }) else {
+        let Some((keys, _)) =
+            self.card.as_ref().filter(|(keys, _)| self.lent.is_some() && !keys.is_editing())
+        else {
             return;
         };
         let decision = {
             let live = &mut *self.live.borrow_mut();
-            if !live.status.at_prompt {
+            if keys.card.action.is_some() {
+                live.gate.standing_approval(&keys.card).map(Decision::Run)
+            } else if !live.status.at_prompt {
                 None
             } else if keys.card.generation != Some(live.status.generation) {
                 Some(Decision::RateAgain)

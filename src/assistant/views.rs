@@ -76,6 +76,7 @@ impl Assistant {
         self.lent = Some(View::Overlay);
         self.open_overlay(Some((key, Instant::now())));
         self.refocus_card();
+        self.serve_outside(true);
         let status = self.live.borrow().status.clone();
         if self.setup_offer.take() == Some(status.generation) && self.turn.is_none() {
             self.submit(Slash::Setup.name().into());
@@ -175,7 +176,7 @@ impl Assistant {
     pub(super) fn come_back(&mut self, lent: Option<View>, is_at_prompt: bool) {
         self.lent = lent.or(self.lent);
         match lent {
-            Some(_) if self.turn.is_none() => self.give_back(),
+            Some(_) if self.turn.is_none() || self.is_serving_outside() => self.give_back(),
             Some(View::Inline) if self.inline.is_some() => self.enter_inline(is_at_prompt),
             Some(View::Inline) => self.begin_inline(self.transcript.entries().len()),
             Some(View::Overlay) => self.open_overlay(None),

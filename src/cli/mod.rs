@@ -8,6 +8,7 @@ mod diagnose;
 mod extract;
 mod foreground;
 mod local;
+mod mcp;
 mod plain;
 mod redact;
 mod sessions;
@@ -62,6 +63,8 @@ enum Command {
     Sessions(sessions::Args),
     /// Show the record of approvals
     Audit(audit::Args),
+    /// Let an outside assistant work in a wrapped shell, as an MCP server
+    Mcp(mcp::Args),
     /// Choose who answers, and try it
     Setup(setup::Args),
     /// Name the program that runs behind whysh on a terminal, for tmux
@@ -125,6 +128,7 @@ fn subcommand(own_name: &OsString, arguments: Vec<OsString>) -> anyhow::Result<i
         Some(Command::Diagnose(args)) => diagnose::run(args),
         Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Audit(args)) => audit::run(args),
+        Some(Command::Mcp(args)) => block_on(mcp::run(args)),
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Foreground(args)) => foreground::run(args),
         Some(Command::Completions { shell }) => {

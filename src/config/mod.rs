@@ -3,6 +3,7 @@
 mod file;
 mod hotkey;
 pub mod keys;
+mod mcp;
 pub mod provider;
 mod settings;
 
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 pub use file::{SettingsError, Startup, load_classifier};
 pub use hotkey::Hotkey;
 pub use keys::{ApiKey, find_key};
+pub use mcp::{McpServer, ServerName, Transport};
 pub use provider::{Provider, ProviderError, ProviderFlags, ProviderSettings, ProviderTable};
 pub use settings::{Glob, Mode, Policy, Privacy, Settings};
 

@@ -1,10 +1,11 @@
 //! What config.toml can say. docs/settings.md describes each key.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Hotkey, ProviderTable};
+use super::{Hotkey, McpServer, ProviderTable, ServerName};
 use crate::redact::Custom;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -23,6 +24,7 @@ pub struct Settings {
     pub policy: Policy,
     pub privacy: Privacy,
     pub redact: Custom,
+    pub mcp: BTreeMap<ServerName, McpServer>,
     #[serde(skip)]
     pub providers: ProviderTable,
 }
@@ -42,6 +44,7 @@ impl Settings {
         "policy",
         "privacy",
         "redact",
+        "mcp",
     ];
 }
 
@@ -61,6 +64,7 @@ impl Default for Settings {
             policy: Policy::default(),
             privacy: Privacy::default(),
             redact: Custom::default(),
+            mcp: BTreeMap::new(),
             providers: ProviderTable::default(),
         }
     }
@@ -165,6 +169,19 @@ pub struct Policy {
     pub forbid: Vec<CommandPattern>,
     /// Hosts, Kubernetes contexts and namespaces, and cloud profiles.
     pub production: Vec<Glob>,
+    /// MCP tools, as `server/tool`.
+    trust_tools: Vec<Glob>,
+    forbid_tools: Vec<Glob>,
+}
+
+impl Policy {
+    pub fn trusts_tool(&self, id: &str) -> bool {
+        self.trust_tools.iter().any(|pattern| pattern.matches(id))
+    }
+
+    pub fn forbids_tool(&self, id: &str) -> bool {
+        self.forbid_tools.iter().any(|pattern| pattern.matches(id))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

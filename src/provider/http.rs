@@ -44,6 +44,11 @@ pub(super) fn builder(url: &Url, proxies: &Proxies) -> Result<ClientBuilder, Fai
     Ok(builder)
 }
 
+/// The same client, for whatever else the user has whysh talk to.
+pub fn http_client(url: &Url, proxies: &Proxies) -> Option<reqwest::Client> {
+    builder(url, proxies).ok()?.build().ok()
+}
+
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     match host.parse::<IpAddr>() {

@@ -18,6 +18,7 @@ mod sse;
 
 pub use client::Client;
 pub use error::Error;
+pub use http::http_client;
 pub use message::{Event, Message, Model, Replay, Reply, Request, Tool, ToolCall, Usage};
 
 type OnEvent<'a> = &'a mut dyn FnMut(Event);

@@ -32,6 +32,7 @@ pub struct Loan {
     /// Where the assistant's screen is known up to, or has been given up on.
     screen_offset: u64,
     fault: Option<&'static str>,
+    notice: Option<(Vec<u8>, bool)>,
 }
 
 impl Relay {
@@ -66,7 +67,7 @@ impl Relay {
         self.send(&ToAssistant::Update(Box::new(Update { history, status, reports, size })));
     }
 
-    fn update_and_send(&mut self, message: &ToAssistant) {
+    pub(super) fn update_and_send(&mut self, message: &ToAssistant) {
         self.start_assistant();
         self.update();
         self.send(message);
@@ -99,6 +100,7 @@ impl Relay {
             self.update_and_send(&message);
             self.flow.advance();
         }
+        self.show_notice();
         self.pass_held_keys();
         self.keep_assistant_current();
         self.attend_size(now);
@@ -117,6 +119,16 @@ impl Relay {
                 _ if self.assistant.is_none() => {}
                 _ => self.update_and_send(&ToAssistant::Described),
             }
+        }
+    }
+
+    /// A notice is dropped if the terminal has been lent since, as it was drawn for another screen.
+    fn show_notice(&mut self) {
+        let is_lent = self.flow.holder.is_some();
+        let notice = self.loan.notice.take_if(|_| is_lent || self.flow.unfinished().is_empty());
+        if let Some(notice) = notice.filter(|_| !is_lent) {
+            (self.loan.undo, self.loan.redraw) = notice;
+            self.take_back();
         }
     }
 
@@ -178,6 +190,8 @@ impl Relay {
             }
             ToWrapper::Input(bytes) if is_lent => self.to_shell.extend(bytes),
             ToWrapper::Input(bytes) => self.loan.held_keys.extend(bytes),
+            ToWrapper::Refresh => self.update_and_send(&ToAssistant::Refreshed),
+            ToWrapper::Notice { bytes, redraw } => self.loan.notice = Some((bytes, redraw)),
             ToWrapper::Release => self.take_back(),
             ToWrapper::Describe if self.follower.status.at_prompt => {
                 self.follower.exchange.describe()

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -26,8 +26,8 @@ use super::queue::{drain, is_passing};
 use super::terminal::Terminal;
 use crate::capture::{Piece, Scanner, Size};
 use crate::config::{Hotkey, ProviderFlags};
-use crate::link::ToWrapper;
-use crate::shell::{Launch, Session, SessionInfo};
+use crate::link::{ToAssistant, ToWrapper};
+use crate::shell::{Door, Launch, Session, SessionInfo};
 
 const READ_BYTES: usize = 64 * 1024;
 /// Input is left with the terminal while this much waits for a program that is not reading.
@@ -65,6 +65,8 @@ pub(super) struct Relay {
     pub size: Size,
     /// False once nothing holds the other end of the PTY.
     pty_is_open: bool,
+    /// When the user last typed here, or else when the shell started.
+    active: SystemTime,
 }
 
 /// Runs the shell, wrapped, and gives its exit status. An error means that it was not started.
@@ -96,6 +98,7 @@ pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
         window,
         size,
         pty_is_open: true,
+        active: SystemTime::now(),
     };
     let end = loop {
         // A fault in following the shell must not end it: drop the assistant and go on relaying.
@@ -154,8 +157,14 @@ impl Relay {
                 terminal: self.terminal.path.clone(),
                 shell_terminal: self.pty.path.clone(),
                 foreground: self.pty.foreground(),
+                dialect: self.follower.status.dialect,
+                at_prompt: self.follower.status.at_prompt,
+                active: self.active,
             };
             self.options.open_overlay |= self.follower.session.answer_control(&info);
+            if Door::take_knock(&self.follower.session) {
+                self.update_and_send(&ToAssistant::Listen(self.follower.session.path().into()));
+            }
         }
         if assistant && let Some(requests) = self.assistant.as_mut().map(|a| a.receive(buffer)) {
             match requests {
@@ -215,6 +224,10 @@ impl Relay {
             Ok(length) => &buffer[..length],
             Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
         };
+        // The terminal's own reports start with ESC.
+        if keys[0] != 0x1b {
+            self.active = SystemTime::now();
+        }
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
         match self.keyboard.find_hotkey(keys).filter(|_| is_shells) {
             Some(hotkey) => {

@@ -11,4 +11,4 @@ pub use description::{Description, Files};
 pub use exchange::{Action, Exchange, Outcome, PRIVATE_KEY, Refusal, Status, runnable_form};
 pub use launch::{Launch, Nesting};
 pub use reports::{ReportReader, Reports};
-pub use session::{Session, SessionInfo};
+pub use session::{Door, Session, SessionInfo};

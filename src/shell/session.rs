@@ -1,5 +1,7 @@
 //! The private folder of one wrapped terminal: its script, nonce, pipes and control socket.
 
+mod door;
+
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -7,6 +9,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use door::Door;
 use nix::sys::stat::Mode;
 use nix::unistd::{geteuid, mkfifo};
 use serde::{Deserialize, Serialize};
@@ -26,6 +29,9 @@ pub struct SessionInfo {
     pub terminal: PathBuf,
     pub shell_terminal: PathBuf,
     pub foreground: Option<i32>,
+    pub dialect: Option<Dialect>,
+    pub at_prompt: bool,
+    pub active: std::time::SystemTime,
 }
 
 /// Removes the folder when dropped. The lock tells temporary-file cleaners that it is in use.
@@ -115,6 +121,7 @@ impl Session {
         let folder = Folder { path, _lock: lock };
         let nonce = random_hex()?;
         write_private(&folder.path.join("nonce"), &format!("{nonce}\n"))?;
+        door::mark_home(&folder.path)?;
         // Held open at both ends, so that the shell never waits to open them.
         let pipe = |name| {
             let path = folder.path.join(name);

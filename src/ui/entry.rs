@@ -31,7 +31,7 @@ pub fn lock(count: usize, layout: Layout) -> Lines {
 
 /// The sign of life, while a turn runs and no card waits.
 pub fn activity(scene: &Scene, layout: Layout) -> Option<Line<'static>> {
-    let elapsed = scene.turn.filter(|_| scene.card.is_none())?;
+    let elapsed = scene.turn.filter(|_| scene.card.is_none() && scene.transcript.form.is_none())?;
     let mut text = format!(" {}", scene.transcript.activity);
     text.extend((elapsed.as_secs() >= 2).then(|| format!(" · {} s", elapsed.as_secs())));
     text.extend((scene.queued > 0).then(|| format!(" · {} queued", scene.queued)));

@@ -82,6 +82,7 @@ impl Inline {
             }
             self.next += 1;
         }
+        volatile.extend(scene.transcript.form.iter().flat_map(|form| form.prompt(full)));
         volatile.extend(entry::activity(scene, full));
         if lasting.is_empty() && volatile == self.volatile {
             return String::new();

@@ -6,10 +6,12 @@
 mod card_keys;
 mod entry;
 mod field;
+mod form;
 mod highlight;
 mod inline;
 mod input;
 mod markdown;
+mod notice;
 pub mod overlay;
 mod step;
 mod table;
@@ -18,8 +20,10 @@ mod transcript;
 mod wrap;
 
 pub use card_keys::{CardKeys, Taken};
+pub use form::FormKeys;
 pub use inline::Inline;
 pub use input::{Decoder, Input, Token};
+pub use notice::notice;
 pub use transcript::Transcript;
 
 /// What the views draw from.

@@ -62,7 +62,9 @@ fn heading(card: &Card, layout: Layout) -> Line<'static> {
         vec![Span::styled(card.tier().badge(), theme::of_tier(card.tier()).patch(theme::STRONG))];
     spans.extend(card.action.iter().map(|action| Span::raw(format!(" · {}", action.label))));
     if card.proposal.origin != Origin::Model {
-        spans.push(Span::styled(format!(" · {}", card.proposal.origin.name()), theme::QUIET));
+        let is_outside = matches!(card.proposal.origin, Origin::Outside(_));
+        let style = if is_outside { theme::ACCENT.patch(theme::STRONG) } else { theme::QUIET };
+        spans.push(Span::styled(format!(" · {}", card.proposal.origin.name()), style));
     }
     layout.one_line(spans)
 }

@@ -12,6 +12,7 @@ pub struct Transcript {
     pub is_streaming: bool,
     pub activity: String,
     pub gauge: Option<Gauge>,
+    pub form: Option<super::FormKeys>,
 }
 
 impl Transcript {

@@ -19,6 +19,7 @@ mod ask;
 mod cards;
 mod faults;
 mod login;
+mod mcp;
 // The provider tests use the rest of it.
 #[allow(dead_code)]
 #[path = "../providers/mock.rs"]

@@ -40,13 +40,7 @@ impl Host {
             Provider::Local => find_program("llama-server", env),
             _ => None,
         };
-        let either_case =
-            |name: &str| variable(env, name).or_else(|| variable(env, &name.to_uppercase()));
-        let proxies = Proxies {
-            http: either_case("http_proxy").or_else(|| either_case("all_proxy")),
-            https: either_case("https_proxy").or_else(|| either_case("all_proxy")),
-            except: either_case("no_proxy"),
-        };
+        let proxies = Proxies::new(env);
         let lacks_llama = provider == Provider::Local && program.is_none();
         let installer =
             INSTALLERS.iter().find(|it| lacks_llama && find_program(it.0, env).is_some());
@@ -71,6 +65,18 @@ pub struct Proxies {
     pub http: Option<String>,
     pub https: Option<String>,
     pub except: Option<String>,
+}
+
+impl Proxies {
+    pub fn new(env: Env) -> Self {
+        let either_case =
+            |name: &str| variable(env, name).or_else(|| variable(env, &name.to_uppercase()));
+        Self {
+            http: either_case("http_proxy").or_else(|| either_case("all_proxy")),
+            https: either_case("https_proxy").or_else(|| either_case("all_proxy")),
+            except: either_case("no_proxy"),
+        }
+    }
 }
 
 /// A proxy's address may hold a password.

@@ -40,6 +40,9 @@ impl Panel {
     }
 
     fn body(&mut self, scene: &Scene, layout: Layout, room: usize) -> Lines {
+        if let Some(form) = &scene.transcript.form {
+            return form.lines(layout, room);
+        }
         let query = match &self.screen {
             Screen::Help => return help(layout, room),
             Screen::Menu(menu) => return menu.lines(layout, room),
@@ -89,6 +92,9 @@ impl Panel {
             ],
         };
         let mut lines = layout.text(&"─".repeat(layout.width), theme::QUIET);
+        if let Some(form) = &scene.transcript.form {
+            return [lines, vec![form.footer(layout)]].concat();
+        }
         let is_typing = !self.input.is_empty() && !self.is_modal();
         if let Some(list) = self.suggestions(scene).filter(|_| is_typing) {
             lines.extend(list.lines(layout, LIST_LINES.min(height / 2)));

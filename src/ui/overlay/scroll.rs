@@ -187,6 +187,7 @@ fn render(entry: &Entry, is_folded: bool, layout: Layout, scene: &Scene) -> Line
                 StepState::Replaced => return Lines::new(),
                 StepState::Waiting => None,
                 _ if is_folded => return vec![step::folded(step, layout)],
+                _ if step.card.action.is_some() => None,
                 StepState::Running { .. } => {
                     history.last_block().map(|block| history.output(block, LIVE_OUTPUT_BYTES))
                 }
