@@ -6,14 +6,16 @@ use anyhow::{Context, bail, ensure};
 use super::context::{MAIN_BYTES, Seen};
 use super::conversation::Conversation;
 use super::excerpt::lines;
+use super::run::STILL_RUNNING;
 use super::tools::{claimed_tier, page};
-use super::{Agent, Event, StepState, Tone};
+use super::{Agent, Ended, Event, StepState, Tone};
 use crate::approval::{Action, Card, Origin, Proposal};
 use crate::capture::Block;
 use crate::config::Mode;
 use crate::mcp::{Caller, Request, Wish};
 use crate::redact::{Redacted, has_placeholder};
 use crate::risk::Tier;
+use crate::shell::Outcome;
 
 const RECENT_COMMANDS: usize = 10;
 const OTHER_BYTES: usize = 1500;
@@ -22,10 +24,24 @@ const RAW_BYTES: u64 = 256 * 1024;
 /// What the caller gets; an error if it did not get what it asked for.
 pub type Answer = Result<Redacted, Redacted>;
 
+/// What came of asking the user.
+pub enum Asked {
+    Answer(Answer),
+    Consented,
+    /// The command was approved, and this block of it goes on.
+    Running(u64),
+}
+
 /// Keeps the user's own conversation apart from an outside request, even one that is dropped.
 struct Aside<'a> {
     own: Conversation,
     agent: &'a mut Agent,
+}
+
+impl<'a> Aside<'a> {
+    fn new(agent: &'a mut Agent) -> Self {
+        Self { own: std::mem::take(&mut agent.conversation), agent }
+    }
 }
 
 impl Drop for Aside<'_> {
@@ -74,25 +90,52 @@ impl Agent {
         Ok(())
     }
 
-    /// Puts the request to the user. `None` once they have consented to a read.
-    pub async fn ask_for_outside(&mut self, request: Request) -> Option<Answer> {
-        let aside = Aside { own: std::mem::take(&mut self.conversation), agent: self };
-        let asked = aside.agent.ask_user(request).await;
-        asked.unwrap_or_else(|error| Some(Err(aside.agent.redactor.redact(&format!("{error:#}")))))
+    pub async fn ask_for_outside(&mut self, request: Request) -> Asked {
+        let aside = Aside::new(self);
+        let asked = aside.agent.put_to_user(request).await;
+        asked.unwrap_or_else(|error| {
+            Asked::Answer(Err(aside.agent.redactor.redact(&format!("{error:#}"))))
+        })
     }
 
-    async fn ask_user(
+    async fn put_to_user(
         &mut self,
         Request { caller, wish, .. }: Request,
-    ) -> anyhow::Result<Option<Answer>> {
+    ) -> anyhow::Result<Asked> {
         self.admit(&wish)?;
         let Wish::RunCommand { command, reason, risk } = wish else {
-            return self.ask_consent(caller).await.map(|()| None);
+            return self.ask_consent(caller).await.map(|()| Asked::Consented);
         };
         let (reason, claimed) = (reason.unwrap_or_default(), claimed_tier(risk.as_deref()));
         let (result, _) =
             self.step(Proposal { command, reason, claimed, origin: origin(&caller) }).await?;
-        Ok(Some(if result.as_str().starts_with("Not run") { Err(result) } else { Ok(result) }))
+        let live = self.live.borrow();
+        Ok(match (result.as_str().rsplit_once("</command>\n"), live.history.last_block()) {
+            _ if result.as_str().starts_with("Not run") => Asked::Answer(Err(result)),
+            (Some((_, rest)), Some(block))
+                if rest.starts_with(STILL_RUNNING) && !live.status.elsewhere =>
+            {
+                Asked::Running(block.id)
+            }
+            (Some((_, rest)), _) if rest.starts_with(STILL_RUNNING) => {
+                let so_far = result.slice(0..result.as_str().len() - rest.len());
+                Asked::Answer(Ok(Redacted::fill(
+                    "{}It is still running; read_scrollback shows more.",
+                    &[&so_far],
+                )))
+            }
+            _ => Asked::Answer(Ok(result)),
+        })
+    }
+
+    /// What an approved command printed, once it has ended.
+    pub async fn result_for_outside(&mut self, block: u64) -> Option<Redacted> {
+        if self.live.borrow().history.is_running(Some(block)) {
+            return None;
+        }
+        self.describe_shell().await;
+        let ended = Ended { outcome: Outcome::Ran { typed_ahead: false }, block: Some(block) };
+        Some(Aside::new(self).agent.report(ended, None))
     }
 
     async fn ask_consent(&mut self, caller: Caller) -> anyhow::Result<()> {
@@ -132,8 +175,7 @@ impl Agent {
 
     /// Records that the caller left while its card was waiting.
     pub async fn withdraw(&mut self, card: &Card) {
-        let aside = Aside { own: std::mem::take(&mut self.conversation), agent: self };
-        aside.agent.close(card, "withdrawn").await;
+        Aside::new(self).agent.close(card, "withdrawn").await;
     }
 
     fn read_for_outside(

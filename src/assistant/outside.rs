@@ -13,7 +13,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use super::{Assistant, Report, Turn};
-use crate::agent::{Agent, Answer};
+use crate::agent::{Agent, Answer, Asked};
 use crate::link::ToWrapper;
 use crate::mcp::{Request, Wish};
 use crate::redact::Redacted;
@@ -22,6 +22,8 @@ use crate::ui;
 
 const REQUEST_BYTES: u64 = 1024 * 1024;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
+/// The wrapper sends no news while the shell has the terminal, so a long command is looked in on.
+const FOLLOW_TIME: Duration = Duration::from_millis(250);
 const MOST_WAITING: usize = 8;
 
 pub enum News {
@@ -34,8 +36,7 @@ pub enum News {
 
 pub struct Waiting {
     request: Request,
-    /// `None` says that the user has consented.
-    reply: oneshot::Sender<Option<Answer>>,
+    reply: oneshot::Sender<Asked>,
     has_run: Rc<Cell<bool>>,
 }
 
@@ -123,9 +124,7 @@ impl Line {
     async fn answer(&self, request: &Request, has_run: &Rc<Cell<bool>>) -> Option<Answer> {
         loop {
             let mut agent = self.agent.lock().await;
-            let (refreshed, screen) = oneshot::channel();
-            self.tell(News::Refresh(refreshed));
-            if let Some(answer) = agent.answer_unasked(request, screen.await.ok()?).await {
+            if let Some(answer) = agent.answer_unasked(request, self.refresh().await).await {
                 return Some(answer);
             }
             drop(agent);
@@ -135,10 +134,29 @@ impl Line {
                 reply,
                 has_run: has_run.clone(),
             }));
-            if let Some(answer) = answer.await.ok()? {
-                return Some(answer);
+            match answer.await.ok()? {
+                Asked::Answer(answer) => return Some(answer),
+                Asked::Consented => {}
+                Asked::Running(block) => return Some(Ok(self.follow(block).await)),
             }
         }
+    }
+
+    /// Leaves the agent free meanwhile, for the user's questions and for reads.
+    async fn follow(&self, block: u64) -> Redacted {
+        loop {
+            tokio::time::sleep(FOLLOW_TIME).await;
+            self.refresh().await;
+            if let Some(result) = self.agent.lock().await.result_for_outside(block).await {
+                return result;
+            }
+        }
+    }
+
+    async fn refresh(&self) -> Option<String> {
+        let (refreshed, screen) = oneshot::channel();
+        self.tell(News::Refresh(refreshed));
+        screen.await.ok()?
     }
 }
 
@@ -160,7 +178,7 @@ impl Assistant {
                 self.send(&ToWrapper::Refresh);
             }
             News::NeedsUser(waiting) if self.outside.waiting.len() >= MOST_WAITING => {
-                let _ = waiting.reply.send(Some(Err(Redacted::literal(
+                let _ = waiting.reply.send(Asked::Answer(Err(Redacted::literal(
                     "Too many requests wait for the user already.",
                 ))));
             }
@@ -223,7 +241,9 @@ impl Assistant {
         self.outside.waiting.retain(|waiting| !waiting.reply.is_closed());
         self.outside.closes_overlay &= self.overlay.is_some();
         if self.is_serving_outside() {
-            self.outside.serving.iter().for_each(|serving| serving.has_run.set(self.run.is_some()));
+            self.outside.serving.iter().for_each(|serving| {
+                serving.has_run.update(|had| (had || self.run.is_some()) && self.card.is_none())
+            });
         } else if self.outside.serving.take().is_some() {
             self.end_outside_turn();
         }

@@ -18,6 +18,7 @@ macro_rules! in_each_shell {
 mod ask;
 mod cards;
 mod faults;
+mod jobs;
 mod login;
 mod mcp;
 // The provider tests use the rest of it.
@@ -27,5 +28,7 @@ mod mock;
 mod overlay;
 mod plugins;
 mod privacy;
+mod remote;
+mod sessions;
 mod support;
 mod transparency;
