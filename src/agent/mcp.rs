@@ -2,6 +2,7 @@
 
 use anyhow::bail;
 use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::tools::Next;
 use super::{Agent, Choice, Event, StepState, Tone};
@@ -19,6 +20,18 @@ const MARGIN_BYTES: usize = 64 * 1024;
 /// Nobody can check more than this on a card.
 const ARGUMENT_BYTES: usize = 64 * 1024;
 const USAGE: &str = "/mcp on NAME, /mcp off NAME, /mcp revoke [ASSISTANT]";
+
+/// Closes the step of a call, also when its turn is stopped.
+struct Ending {
+    events: UnboundedSender<Event>,
+    state: &'static str,
+}
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        let _ = self.events.send(Event::Step(StepState::Closed(self.state.into())));
+    }
+}
 
 impl Agent {
     /// Servers start only where a call could be approved.
@@ -91,6 +104,7 @@ impl Agent {
         let Some(approved) = self.approve_action(&card).await else {
             return (Redacted::literal("Not called: the user dismissed it."), Next::Stop);
         };
+        let mut ending = Ending { events: self.events.clone(), state: "cancelled" };
         let (state, result) = match self.follow_call(connection, call, approved).await {
             Ok((text, false)) if text.trim().is_empty() => ("✓ done", "(no output)".into()),
             Ok((text, false)) => ("✓ done", text),
@@ -104,7 +118,7 @@ impl Agent {
                 ("✗ failed", trouble)
             }
         };
-        self.emit(Event::Step(StepState::Closed(state.into())));
+        ending.state = state;
         (self.bounded(&result), Next::Reply)
     }
 

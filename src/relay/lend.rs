@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 use super::assistant::Assistant;
 use super::pump::Relay;
 use super::watch::Watch;
-use crate::capture::{HISTORY_BYTES, Position, Size};
+use crate::capture::{HISTORY_BYTES, Position, Size, sequence};
 use crate::link::{PATIENCE, ToAssistant, ToWrapper, Update, View};
 use crate::shell::{Action, Outcome, PRIVATE_KEY, Refusal, Status};
 
@@ -201,7 +201,12 @@ impl Relay {
                 (self.loan.undo, self.loan.redraw) = (bytes, redraw)
             }
             ToWrapper::Input(bytes) if is_lent => self.to_shell.extend(bytes),
-            ToWrapper::Input(bytes) => self.loan.held_keys.extend(bytes),
+            // Keys may have to wait for the shell, which may itself be waiting for a reply.
+            ToWrapper::Input(bytes) => {
+                let (replies, keys) = bytes.split_at(sequence::leading_replies(&bytes));
+                self.to_shell.extend(replies);
+                self.loan.held_keys.extend(keys);
+            }
             ToWrapper::Refresh => self.update_and_send(&ToAssistant::Refreshed),
             ToWrapper::Notice { bytes, redraw } => self.loan.notice = Some((bytes, redraw)),
             ToWrapper::Release => self.take_back(),

@@ -231,8 +231,7 @@ impl Relay {
             Ok(length) => &buffer[..length],
             Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
         };
-        // The terminal's own reports start with ESC.
-        if keys[0] != 0x1b {
+        if sequence::leading_replies(keys) < keys.len() {
             self.active = SystemTime::now();
         }
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();

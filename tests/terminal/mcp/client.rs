@@ -249,7 +249,7 @@ fn stopping_the_turn_reaches_the_server() {
     let mut term = home.wrapped();
     term.send("?? go\r").card_with("odd/hang").send("y").see("Calling odd/hang");
     until_received(&home, "tools/call");
-    term.send("\x03").see("Stopped.").prompt();
+    term.send("\x03").see("Stopped.").prompt().send("\x1d").see("╰ cancelled");
     until_received(&home, "notifications/cancelled");
 }
 

@@ -176,6 +176,36 @@ fn a_call_that_is_cancelled_or_left_withdraws_its_card() {
 }
 
 #[test]
+fn a_long_command_can_be_watched_and_its_end_is_waited_for() {
+    let home = Home::new(Shell::Bash, []);
+    let (mut term, mut client) = (home.wrapped(), Client::new(&home));
+    client.call("read_screen", json!({}));
+    term.open_notice("Let Desk read").send("y").fresh();
+    client.result();
+    client.propose("read -p Name: name; echo got $name");
+    term.open_notice("read -p").send("y").see("\nName:");
+    assert_has(&client.call("read_screen", json!({})).result(), "\nName:");
+    term.see_no("━━ whysh").send("Ada\r").see("got Ada");
+    let result = client.result();
+    assert!(result.contains("exit status 0") && result.contains("got Ada"), "{result}");
+}
+
+#[test]
+fn a_notice_leaves_a_full_screen_program_as_it_was() {
+    let home = Home::new(Shell::Bash, []);
+    home.write("notes", "first line\nsecond line\n");
+    let (mut term, mut client) = (home.wrapped(), Client::new(&home));
+    term.send("vim -u NONE notes\r").see("second line");
+    client.call("read_screen", json!({}));
+    term.open_notice("Let Desk read").send("y").see_no("━━ whysh").see("first line");
+    assert_has(&client.result(), "first line\nsecond line");
+    client.propose("true");
+    term.see("shows it.");
+    client.0.say("cancel");
+    term.see_no("shows it.").see("first line");
+}
+
+#[test]
 fn a_timeout_says_whether_the_command_ran() {
     let home = Home::new(Shell::Bash, []);
     let (mut term, mut client) =
