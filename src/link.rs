@@ -56,8 +56,8 @@ pub enum ToAssistant {
     Described,
     /// `whysh mcp` wants the assistant to listen in this, the session's folder.
     Listen(std::path::PathBuf),
-    /// The answer to `Refresh`, after an update.
-    Refreshed,
+    /// The answer to `Refresh`, after an update: where in the history the latest prompt starts.
+    Refreshed(u64),
     /// The answer to `Run`. The terminal is lent again with it, unless the overlay is open.
     Finished {
         outcome: Outcome,

@@ -189,14 +189,21 @@ impl Agent {
         }
         self.describe_shell().await;
         self.start_servers().await;
-        let mut lines = self.servers.describe(&self.settings.policy);
-        if lines.is_empty() {
-            lines.push("There are no MCP servers. Add one to the settings, as [mcp.NAME].".into());
+        if self.settings.mcp.is_empty() {
+            self.note(
+                Tone::Plain,
+                "There are no MCP servers. Add one to the settings, as [mcp.NAME].",
+            );
         }
-        lines.extend(
-            self.readers.iter().map(|reader| format!("{} may read this terminal.", reader.name())),
-        );
-        self.note_redacted(Tone::Plain, &lines.join("\n"));
+        for (state, tools) in self.servers.describe(&self.settings.policy) {
+            self.note_redacted(Tone::Plain, &state);
+            if !tools.is_empty() {
+                self.note_redacted(Tone::Quiet, &tools.join(", "));
+            }
+        }
+        for reader in &self.readers {
+            self.note(Tone::Plain, format!("{} may read this terminal.", reader.name()));
+        }
         self.note(Tone::Quiet, USAGE);
         Ok(())
     }

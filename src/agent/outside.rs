@@ -112,6 +112,11 @@ impl Agent {
         let live = self.live.borrow();
         Ok(match (result.as_str().rsplit_once("</command>\n"), live.history.last_block()) {
             _ if result.as_str().starts_with("Not run") => Asked::Answer(Err(result)),
+            _ if live.history.modes().alternate_since.is_some() && live.status.elsewhere => {
+                Asked::Answer(Ok(Redacted::literal(
+                    "It was run in a full-screen program; read_screen shows that.",
+                )))
+            }
             (Some((_, rest)), Some(block))
                 if rest.starts_with(STILL_RUNNING) && !live.status.elsewhere =>
             {
@@ -128,14 +133,29 @@ impl Agent {
         })
     }
 
+    /// Approval covers only what the command prints: neither where the shell is, nor what a shell
+    /// without integration printed before it.
+    pub(super) fn pass_over_the_past(&mut self) {
+        let mut seen = Seen::default();
+        self.place(&mut seen);
+        if let Some(block) = self.blocks().pop() {
+            self.describe_block(&block, &Redacted::default(), 0, &mut seen);
+        }
+        self.conversation.seen = seen;
+    }
+
     /// What an approved command printed, once it has ended.
     pub async fn result_for_outside(&mut self, block: u64) -> Option<Redacted> {
         if self.live.borrow().history.is_running(Some(block)) {
             return None;
         }
         self.describe_shell().await;
+        let mut seen = Seen::default();
         let ended = Ended { outcome: Outcome::Ran { typed_ahead: false }, block: Some(block) };
-        Some(Aside::new(self).agent.report(ended, None))
+        let aside = Aside::new(self);
+        aside.agent.place(&mut seen);
+        aside.agent.conversation.seen = seen;
+        Some(aside.agent.report(ended, None))
     }
 
     async fn ask_consent(&mut self, caller: Caller) -> anyhow::Result<()> {

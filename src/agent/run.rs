@@ -33,6 +33,9 @@ impl Agent {
     /// `None` if the shell had moved on, so that the command must be rated again.
     pub(super) async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
         let mut record = self.record_approval(card, &approved).await;
+        if matches!(card.proposal.origin, Origin::Outside(_)) {
+            self.pass_over_the_past();
+        }
         let (is_local, (reply, ended)) =
             (approved.line().is_none(), tokio::sync::oneshot::channel());
         self.emit(Event::Run(Start::Command(approved), reply));

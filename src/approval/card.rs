@@ -156,6 +156,14 @@ impl Card {
         self.verdict.tier
     }
 
+    /// Whether `a` can answer it, and give leave for others like it.
+    pub fn offers_always(&self) -> bool {
+        let is_plain = self.action.is_none() && self.line.is_none();
+        is_plain
+            && self.tier() == Tier::ReadOnly
+            && !matches!(self.proposal.origin, Origin::Outside(_))
+    }
+
     pub fn command(&self) -> &str {
         &self.proposal.command
     }

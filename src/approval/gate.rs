@@ -134,9 +134,7 @@ impl Gate {
                 Approved::new(card, "approved", Some(justification))
             }
             (Tier::ReadOnly | Tier::Low, 'y') => Approved::new(card, "approved", None),
-            (Tier::ReadOnly, 'a') if card.action.is_none() && card.line.is_none() => {
-                Approved::new(card, "approved", None)
-            }
+            (_, 'a') if card.offers_always() => Approved::new(card, "approved", None),
             _ => None,
         }?;
         self.runs_read_only |= press.key() == 'a';

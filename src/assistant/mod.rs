@@ -217,7 +217,7 @@ impl Assistant {
             ToAssistant::Hotkey(key) => self.on_hotkey(key),
             ToAssistant::Keys(bytes) => self.on_keys(bytes),
             ToAssistant::Listen(folder) => self.listen(&folder),
-            ToAssistant::Refreshed => self.on_refreshed(),
+            ToAssistant::Refreshed(prompt_at) => self.on_refreshed(prompt_at),
             ToAssistant::Described => self.describing.clear(),
             ToAssistant::Finished { outcome, block, lent } => {
                 self.on_finished(outcome, block, lent)

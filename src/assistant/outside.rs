@@ -13,7 +13,7 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use super::{Assistant, Report, Turn};
-use crate::agent::{Agent, Answer, Asked};
+use crate::agent::{Agent, Answer, Asked, Live};
 use crate::link::ToWrapper;
 use crate::mcp::{Request, Wish};
 use crate::redact::Redacted;
@@ -55,7 +55,7 @@ pub struct Outside {
     /// The user opened the overlay to answer, so it closes when they have.
     closes_overlay: bool,
     refreshing: Vec<oneshot::Sender<Option<String>>>,
-    /// What the user has been told is waiting, since they last had the overlay open.
+    /// What the user has been told is waiting, since the terminal was last lent.
     announced: Option<String>,
     /// The news to show once the history is up to date.
     unshown: Option<Notice>,
@@ -187,9 +187,10 @@ impl Assistant {
         }
     }
 
-    pub(super) fn on_refreshed(&mut self) {
+    pub(super) fn on_refreshed(&mut self, prompt_at: u64) {
         let live = self.live.clone();
-        let history = &live.borrow().history;
+        let Live { history, status, .. } = &*live.borrow();
+        let notice = |text: &str| ui::notice(text, history, status.at_prompt.then_some(prompt_at));
         let is_full_screen = history.modes().alternate_since.is_some();
         for done in self.outside.refreshing.drain(..) {
             let _ = done.send(is_full_screen.then(|| self.screen.emulator.text()));
@@ -198,12 +199,10 @@ impl Assistant {
             None => return,
             Some(Notice::Waiting(what)) => {
                 let text = format!("whysh: {what}. {} shows it.", self.decoder.hotkey);
-                (ui::notice(&text, history) + "\x07", false)
+                (notice(&text) + "\x07", false)
             }
             Some(Notice::Withdrawn) if is_full_screen => (String::new(), true),
-            Some(Notice::Withdrawn) => {
-                (ui::notice("whysh: that request was withdrawn.", history), false)
-            }
+            Some(Notice::Withdrawn) => (notice("whysh: that request was withdrawn."), false),
         };
         self.send(&ToWrapper::Notice { bytes: text.into_bytes(), redraw });
     }
@@ -256,14 +255,12 @@ impl Assistant {
             .waiting
             .front()
             .map(Waiting::what));
-        if self.overlay.is_some() {
+        if self.lent.is_some() {
             self.outside.announced = None;
-        } else if self.lent.is_none() && self.run.is_none() && self.outside.announced != what {
+        } else if self.run.is_none() && self.outside.announced != what {
             self.outside.announced.clone_from(&what);
             self.outside.unshown = Some(what.map_or(Notice::Withdrawn, Notice::Waiting));
             self.send(&ToWrapper::Refresh);
-        } else if self.lent.is_some() && what.is_none() {
-            self.outside.announced = None;
         }
     }
 

@@ -148,12 +148,6 @@ impl History {
         self.ring.read(self.end().saturating_sub(bytes)..self.end())
     }
 
-    /// The raw bytes of the prompt and of what is typed at it; none while a command runs.
-    pub fn since_last_command(&self) -> Vec<u8> {
-        let start = self.last_block().map_or(0, |block| block.output.end);
-        self.tail(self.end().saturating_sub(start).min(64 * 1024))
-    }
-
     /// The raw bytes of the line that the cursor is on, such as a prompt.
     pub fn last_line(&self) -> Vec<u8> {
         self.tail(4096).rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec()

@@ -157,8 +157,8 @@ impl Servers {
         self.all.iter().map(|(name, server)| (name.as_str(), server.is_on))
     }
 
-    /// A line for each server's state, and one for its tools.
-    pub fn describe(&self, policy: &Policy) -> Vec<String> {
+    /// Each server's state, and its tools.
+    pub fn describe(&self, policy: &Policy) -> Vec<(String, Vec<String>)> {
         let label = |tool: &RemoteTool| {
             let standing = match tool.id() {
                 id if policy.forbids_tool(&id) => " (forbidden)",
@@ -177,8 +177,7 @@ impl Servers {
                 State::Ready(_) => format!("running, {}", text::count(tools.len(), "tool")),
                 State::Failed(why) => format!("failed: it {why}"),
             };
-            lines.push(format!("{name} · {state}"));
-            lines.extend((!tools.is_empty()).then(|| format!("  {}", tools.join(", "))));
+            lines.push((format!("{name} · {state}"), tools));
         }
         lines
     }

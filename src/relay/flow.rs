@@ -53,6 +53,8 @@ pub struct Flow {
     pub reached: Option<ToAssistant>,
     /// A question that the line editor has erased, to be shown before the next newline.
     pub echo: Option<String>,
+    /// Where in the history the latest prompt starts.
+    pub prompt_at: u64,
 }
 
 impl Flow {
@@ -66,6 +68,7 @@ impl Flow {
             outbox: VecDeque::new(),
             reached: None,
             echo: None,
+            prompt_at: 0,
         }
     }
 
@@ -157,7 +160,10 @@ impl Flow {
             Item::Start(command, at) => self.history.start(command, at),
             Item::Within(command) => self.history.within = command,
             Item::NeverStarted => self.history.skip_drawing(),
-            Item::End { status, directory, at } => self.history.finish(status, directory, at),
+            Item::End { status, directory, at } => {
+                self.prompt_at = self.history.end();
+                self.history.finish(status, directory, at)
+            }
             Item::Cue(Cue::Question(line)) => {
                 self.holder = Some(View::Inline);
                 self.reached = Some(ToAssistant::Question(line));

@@ -194,7 +194,10 @@ impl Relay {
         let is_lent = self.flow.holder.is_some();
         match request {
             ToWrapper::Alive => self.assistant.iter_mut().for_each(|a| a.deadline = None),
-            ToWrapper::Print(bytes) if is_lent => self.flow.print(&bytes),
+            ToWrapper::Print(bytes) if is_lent => {
+                self.flow.print(&bytes);
+                self.flow.prompt_at = self.flow.history.end();
+            }
             ToWrapper::Draw(bytes) if is_lent => self.flow.outbox.extend(bytes),
             ToWrapper::Print(_) | ToWrapper::Draw(_) => {}
             ToWrapper::Undo { bytes, redraw } => {
@@ -207,7 +210,9 @@ impl Relay {
                 self.to_shell.extend(replies);
                 self.loan.held_keys.extend(keys);
             }
-            ToWrapper::Refresh => self.update_and_send(&ToAssistant::Refreshed),
+            ToWrapper::Refresh => {
+                self.update_and_send(&ToAssistant::Refreshed(self.flow.prompt_at))
+            }
             ToWrapper::Notice { bytes, redraw } => self.loan.notice = Some((bytes, redraw)),
             ToWrapper::Release => self.take_back(),
             ToWrapper::Describe if self.follower.status.at_prompt => {

@@ -148,8 +148,7 @@ impl CardKeys {
                 (lines, vec![("Enter", "run"), ("Esc", "dismiss"), edit, ("Ctrl-P", "insert")])
             }
             _ => {
-                let always =
-                    (self.card.tier() == Tier::ReadOnly).then_some(("a", "always run read-only"));
+                let always = self.card.offers_always().then_some(("a", "always run read-only"));
                 (
                     Lines::new(),
                     [("y", "run"), ("n", "dismiss"), edit, ("i", "insert")]
@@ -160,12 +159,10 @@ impl CardKeys {
             }
         };
         if let Some(action) = &self.card.action {
-            keys.retain(|(_, does)| !["edit", "insert", "always run read-only"].contains(does));
+            keys.retain(|(_, does)| !["edit", "insert"].contains(does));
             keys.iter_mut().filter(|key| key.1 == "run").for_each(|key| key.1 = action.verb);
         }
-        keys.retain(|(_, does)| {
-            self.card.line.is_none() || !["insert", "always run read-only"].contains(does)
-        });
+        keys.retain(|(_, does)| self.card.line.is_none() || *does != "insert");
         lines.extend(layout.prose(key_hints(&keys)));
         lines
     }

@@ -5,9 +5,11 @@ use ratatui::text::Span;
 use super::wrap::Layout;
 use crate::capture::{Emulator, History};
 
+const PROMPT_BYTES: u64 = 64 * 1024;
+
 /// What to write. The line goes in above the prompt or the cursor's row, which moves down with the
 /// cursor, so that a line editor finds all as it left it. A full-screen program loses its top row.
-pub fn notice(text: &str, history: &History) -> String {
+pub fn notice(text: &str, history: &History, prompt_at: Option<u64>) -> String {
     let size = history.size();
     let line = Layout { width: size.columns.into(), soft: false }.one_line([Span::raw(text)]);
     let line = format!("\x1b[0m\x1b[2K\x1b[7m{line}\x1b[0m");
@@ -15,7 +17,9 @@ pub fn notice(text: &str, history: &History) -> String {
         return format!("\x1b7\x1b[H{line}\x1b8");
     }
     let mut prompt = Emulator::new(size, 0);
-    prompt.feed(&history.since_last_command());
+    prompt.feed(
+        &history.tail(prompt_at.map_or(0, |at| history.end().saturating_sub(at).min(PROMPT_BYTES))),
+    );
     let up = match prompt.term.grid().cursor.point.line.0 {
         0 => String::new(),
         rows => format!("\x1b[{rows}A"),

@@ -134,7 +134,7 @@ fn servers_start_at_first_use_and_can_be_switched() {
     let mut term = home.wrapped();
     term.run("true");
     assert!(!home.path("server.pid").exists());
-    assert_has(&term.run("?? /mcp"), "odd · running, 9 tools\n  echo, wipe (High risk), hang");
+    assert_has(&term.run("?? /mcp"), "odd · running, 9 tools\necho, wipe (High risk), hang");
     let has_ended =
         |pid: i32| eventually(|| (!is_alive(pid)).then_some(()).ok_or("it still runs".into()));
     assert_has(&term.run("?? /mcp off odd"), "odd · off");

@@ -206,6 +206,29 @@ fn a_notice_leaves_a_full_screen_program_as_it_was() {
 }
 
 #[test]
+fn approval_covers_only_that_commands_output() {
+    let home = Home::new(Shell::Bash, [Answer::text("An answer.")]);
+    let (mut term, mut client) = (home.wrapped(), Client::new(&home));
+    term.run("?? first");
+    client.propose("echo here");
+    term.see("An answer.\nwhysh: Desk proposes").open_notice("echo here");
+    assert_lacks(&term.screen(), "always");
+    term.send("y");
+    assert!(client.result().ends_with("$ echo here\nhere\n</command>\n"));
+    term.prompt()
+        .fresh()
+        .send("PS1='other$ ' sh\r")
+        .see("\nother$")
+        .send("echo earl''ier\r")
+        .see("earlier\nother$");
+    client.propose("echo la''ter");
+    term.open_notice("echo la").send("y");
+    let result = client.result();
+    assert_has(&result, "later");
+    assert_lacks(&result, "earlier");
+}
+
+#[test]
 fn a_timeout_says_whether_the_command_ran() {
     let home = Home::new(Shell::Bash, []);
     let (mut term, mut client) =
