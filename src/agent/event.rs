@@ -6,6 +6,7 @@ use tokio::sync::oneshot::Sender;
 
 use crate::approval::{Approved, Card, Decision};
 use crate::capture::History;
+use crate::mcp::{Answers, Form};
 use crate::shell::{Outcome, Refusal};
 
 pub enum Event {
@@ -25,6 +26,8 @@ pub enum Event {
     /// No model is set up; the hotkey should offer that.
     OfferSetup,
     Decide(Box<Card>, Sender<Decision>),
+    /// A server's questions; `None` declines them.
+    Form(Form, Sender<Option<Answers>>),
     /// Bring the description of the shell up to date, if it is at a prompt.
     Describe(Sender<()>),
     Run(Start, Sender<Ended>),

@@ -12,6 +12,8 @@ mod event;
 mod excerpt;
 mod files;
 mod journal;
+mod mcp;
+mod outside;
 mod run;
 mod sessions;
 mod slash;
@@ -24,6 +26,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use event::{Choice, Ended, Entry, Event, Gauge, Start, Step, StepState, Tone};
+pub use outside::{Answer, Asked};
 pub use slash::{SLASH_COMMANDS, Slash, modes};
 use tokio::sync::{Notify, mpsc, oneshot};
 
@@ -70,6 +73,11 @@ pub struct Agent {
     /// What goes with the next question.
     attached: Vec<attachments::Attached>,
     debug: bool,
+    /// There is a wrapped shell, in which the user can answer cards.
+    pub has_shell: bool,
+    servers: crate::mcp::Servers,
+    /// The outside assistants that the user lets read this terminal.
+    readers: Vec<crate::mcp::Caller>,
 }
 
 impl Agent {
@@ -90,6 +98,9 @@ impl Agent {
             journal: journal::Journal::default(),
             attached: Vec::new(),
             debug: false,
+            has_shell: false,
+            servers: crate::mcp::Servers::default(),
+            readers: Vec::new(),
         };
         (agent, receiver)
     }

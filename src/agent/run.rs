@@ -16,6 +16,8 @@ use crate::shell::{Elsewhere, Outcome, Refusal, named_keys};
 use crate::store::Record;
 
 const RAW_BYTES: u64 = 768 * 1024;
+pub const STILL_RUNNING: &str =
+    "It is still running. Use wait, or send_keys if it asks something.\n";
 /// The flag with which each of these takes what would be typed at its prompt.
 const INTERPRETERS: [(&str, &str); 7] = [
     ("psql", "-c"),
@@ -31,6 +33,9 @@ impl Agent {
     /// `None` if the shell had moved on, so that the command must be rated again.
     pub(super) async fn run(&mut self, card: &Card, approved: Approved) -> Option<Redacted> {
         let mut record = self.record_approval(card, &approved).await;
+        if matches!(card.proposal.origin, Origin::Outside(_)) {
+            self.pass_over_the_past();
+        }
         let (is_local, (reply, ended)) =
             (approved.line().is_none(), tokio::sync::oneshot::channel());
         self.emit(Event::Run(Start::Command(approved), reply));
@@ -61,7 +66,7 @@ impl Agent {
         (ended.outcome != Outcome::Refused(Refusal::Stale)).then_some(report)
     }
 
-    fn report(&mut self, ended: Ended, command: Option<&str>) -> Redacted {
+    pub(super) fn report(&mut self, ended: Ended, command: Option<&str>) -> Redacted {
         if let Outcome::Refused(why) = ended.outcome {
             self.note(Tone::Error, format!("Not run: {why}."));
             return self.redactor.redact(&format!("Not run: {why}."));
@@ -83,7 +88,7 @@ impl Agent {
             Outcome::Quiet => {
                 "A prompt is back, so it has probably ended; there is no exit status.\n"
             }
-            _ => "It is still running. Use wait, or send_keys if it asks something.\n",
+            _ => STILL_RUNNING,
         });
         report.push(&self.place(&mut seen));
         self.conversation.seen = seen;

@@ -12,7 +12,7 @@ use crate::risk::{Dialect, Impact, Tier};
 use crate::shell::{Elsewhere, Files, Status, runnable_form};
 use crate::store::{self, AuditRecord, Record};
 
-const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
+pub const PLACEHOLDER_ADVICE: &str = "Not run: it holds a [REDACTED:…] placeholder. Use the variable or \
     the file that holds the value instead.";
 
 impl Agent {
@@ -132,7 +132,7 @@ impl Agent {
                 }
                 Decision::Edit(command) => {
                     self.emit(Event::Step(StepState::Replaced));
-                    proposal = Proposal { command, origin: Origin::Edited, ..proposal };
+                    proposal = Proposal { command, origin: proposal.origin.edited(), ..proposal };
                 }
                 Decision::RateAgain => self.emit(Event::Step(StepState::Replaced)),
                 Decision::Insert => {

@@ -36,11 +36,7 @@ pub fn definitions() -> Vec<Tool> {
         tool(
             "run_command",
             "Run one command in the user's shell, once they approve it. Gives its output and exit status.",
-            json!({
-                "command": { "type": "string" },
-                "reason": { "type": "string", "description": "Why, in one short sentence" },
-                "risk": { "type": "string", "enum": ["read-only", "low", "high"] },
-            }),
+            crate::mcp::run_command_properties(),
             &["command", "reason", "risk"],
         ),
         tool(
@@ -113,7 +109,7 @@ enum Call {
 }
 
 /// Models spell tiers in many ways. A word that is not understood is not taken for harmless.
-fn claimed_tier(word: Option<&str>) -> Tier {
+pub fn claimed_tier(word: Option<&str>) -> Tier {
     match word.map(|word| word.trim().to_lowercase()) {
         None => Tier::ReadOnly,
         Some(word) if word.starts_with("read") => Tier::ReadOnly,
@@ -126,6 +122,9 @@ fn claimed_tier(word: Option<&str>) -> Tier {
 
 impl Agent {
     pub(super) async fn call_tool(&mut self, call: &ToolCall) -> anyhow::Result<(Redacted, Next)> {
+        if let Some(result) = self.call_server(call).await {
+            return Ok(result);
+        }
         match self.carry_out(call).await {
             // The user must hear of their own settings; all else is for the model to mend.
             Err(error) if error.is::<SettingsError>() => Err(error),

@@ -45,6 +45,7 @@ impl Card {
             generation: Some(NO_SHELL),
             line: None,
             action: Some(action),
+            trusted: false,
         }
     }
 }

@@ -12,6 +12,8 @@ pub enum Origin {
     BuiltIn,
     /// The user changed the text.
     Edited,
+    /// An outside assistant, with the words that name it.
+    Outside(String),
 }
 
 impl Origin {
@@ -20,6 +22,17 @@ impl Origin {
             Self::Model => "model",
             Self::BuiltIn => "built in",
             Self::Edited => "edited",
+            Self::Outside(name) => name,
+        }
+    }
+
+    /// An outside assistant still gets the output, so it is still named.
+    pub fn edited(self) -> Self {
+        match self {
+            Self::Outside(name) => {
+                Self::Outside(format!("{}, edited", name.trim_end_matches(", edited")))
+            }
+            _ => Self::Edited,
         }
     }
 }
@@ -50,6 +63,8 @@ pub struct Card {
     pub line: Option<String>,
     /// Present if it is not a command for the shell.
     pub action: Option<Action>,
+    /// It calls a tool that the user's policy trusts.
+    pub trusted: bool,
 }
 
 impl Card {
@@ -133,11 +148,20 @@ impl Card {
             generation: None,
             line: None,
             action: None,
+            trusted: false,
         }
     }
 
     pub fn tier(&self) -> Tier {
         self.verdict.tier
+    }
+
+    /// Whether `a` can answer it, and give leave for others like it.
+    pub fn offers_always(&self) -> bool {
+        let is_plain = self.action.is_none() && self.line.is_none();
+        is_plain
+            && self.tier() == Tier::ReadOnly
+            && !matches!(self.proposal.origin, Origin::Outside(_))
     }
 
     pub fn command(&self) -> &str {

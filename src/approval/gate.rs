@@ -114,9 +114,9 @@ impl Gate {
         let is_plain =
             card.proposal.origin == Origin::Model && !verdict.privileged && !verdict.remote;
         let how = match (self.mode, card.tier()) {
-            _ if !is_plain || card.action.is_some() || self.has_reached_step_limit() => {
-                return None;
-            }
+            _ if !is_plain || self.has_reached_step_limit() => return None,
+            (Mode::Interactive | Mode::Autopilot, Tier::Low) if card.trusted => "trusted",
+            _ if card.action.is_some() => return None,
             (Mode::Autopilot, Tier::ReadOnly) => "autopilot",
             (Mode::Autopilot, Tier::Low) if verdict.routine => "autopilot",
             (Mode::Interactive, Tier::ReadOnly) if self.runs_read_only => "auto-run",
@@ -134,9 +134,7 @@ impl Gate {
                 Approved::new(card, "approved", Some(justification))
             }
             (Tier::ReadOnly | Tier::Low, 'y') => Approved::new(card, "approved", None),
-            (Tier::ReadOnly, 'a') if card.action.is_none() && card.line.is_none() => {
-                Approved::new(card, "approved", None)
-            }
+            (_, 'a') if card.offers_always() => Approved::new(card, "approved", None),
             _ => None,
         }?;
         self.runs_read_only |= press.key() == 'a';

@@ -20,7 +20,9 @@ impl Assistant {
     /// or runs it if a standing approval covers it. Nothing runs unasked while neither view shows.
     pub(super) fn review_card(&mut self) {
         let Some((keys, _)) = self.card.as_ref().filter(|(keys, _)| {
-            self.lent.is_some() && !keys.is_editing() && keys.card.action.is_none()
+            self.lent.is_some()
+                && !keys.is_editing()
+                && (keys.card.action.is_none() || keys.card.trusted)
         }) else {
             return;
         };
@@ -28,6 +30,7 @@ impl Assistant {
             let (live, card) = (&mut *self.live.borrow_mut(), &keys.card);
             let is_current = card.generation == Some(live.status.generation);
             match &card.line {
+                _ if card.trusted => live.gate.standing_approval(card).map(Decision::Run),
                 _ if !live.status.is_free() => None,
                 line if line.is_some() == live.status.at_prompt => Some(Decision::Moved),
                 Some(line) if card.generation.is_some() && *line != live.status.line => {

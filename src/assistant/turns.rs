@@ -7,7 +7,7 @@ use crate::agent::{Entry, Event, Slash, Step, Tone};
 use crate::approval::{Decision, Focus};
 use crate::config::Mode;
 use crate::link::{ToWrapper, View};
-use crate::ui::{CardKeys, Field, Inline};
+use crate::ui::{CardKeys, Field, FormKeys, Inline};
 
 impl Assistant {
     pub(super) fn on_question(&mut self, line: &str) {
@@ -158,6 +158,7 @@ impl Assistant {
                 self.settle();
                 self.go_on();
             }
+            Report::Outside(news) => self.on_outside(news),
             Report::Unsaved(error) => self.note(Tone::Quiet, error.to_string()),
             Report::Choices(command, stem, Ok(choices)) => {
                 self.panel.set_choices(command, stem, choices)
@@ -204,10 +205,10 @@ impl Assistant {
             }
             Event::Decide(card, reply) => {
                 self.transcript.push(Entry::Step(Box::new(Step::new(*card.clone()))));
-                let typed_ahead = self.turn.as_ref().is_some_and(|turn| turn.typed_ahead)
-                    || self.overlay.is_some() && self.panel.has_draft();
-                self.card =
-                    Some((CardKeys::new(*card, Focus::new(Instant::now(), typed_ahead)), reply));
+                self.card = Some((CardKeys::new(*card, self.new_focus()), reply));
+            }
+            Event::Form(form, reply) => {
+                self.transcript.form = Some(FormKeys::new(form, self.new_focus(), reply))
             }
             Event::Insert(text) => self.to_insert = Some(text),
             Event::Run(start, ended) => self.start(start, ended),
@@ -228,6 +229,12 @@ impl Assistant {
                     (Some(reply), Some(("Answer: ".into(), Field::default())))
             }
         }
+    }
+
+    fn new_focus(&self) -> Focus {
+        let typed_ahead = self.turn.as_ref().is_some_and(|turn| turn.typed_ahead)
+            || self.overlay.is_some() && self.panel.has_draft();
+        Focus::new(Instant::now(), typed_ahead)
     }
 
     pub(super) fn decide(&mut self, decision: Decision) {

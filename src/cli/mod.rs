@@ -8,6 +8,7 @@ mod diagnose;
 mod extract;
 mod foreground;
 mod local;
+mod mcp;
 mod plain;
 mod redact;
 mod sessions;
@@ -62,6 +63,8 @@ enum Command {
     Sessions(sessions::Args),
     /// Show the record of approvals
     Audit(audit::Args),
+    /// Let an outside assistant work in a wrapped shell, as an MCP server
+    Mcp(mcp::Args),
     /// Choose who answers, and try it
     Setup(setup::Args),
     /// Print integration for the start-up file of a remote or nested shell
@@ -127,6 +130,7 @@ fn subcommand(own_name: &OsString, arguments: Vec<OsString>) -> anyhow::Result<i
         Some(Command::Diagnose(args)) => diagnose::run(args),
         Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Audit(args)) => audit::run(args),
+        Some(Command::Mcp(args)) => block_on(mcp::run(args)),
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Init { shell }) => {
             Ok(io::stdout().write_all(crate::shell::remote_script(shell).as_bytes())?)

@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 use super::assistant::Assistant;
 use super::pump::Relay;
 use super::watch::Watch;
-use crate::capture::{HISTORY_BYTES, Position, Size};
+use crate::capture::{HISTORY_BYTES, Position, Size, sequence};
 use crate::link::{PATIENCE, ToAssistant, ToWrapper, Update, View};
 use crate::shell::{Action, Outcome, PRIVATE_KEY, Refusal, Status};
 
@@ -37,6 +37,7 @@ pub struct Loan {
     /// Where the assistant's screen is known up to, or has been given up on.
     screen_offset: u64,
     fault: Option<&'static str>,
+    notice: Option<(Vec<u8>, bool)>,
 }
 
 impl Relay {
@@ -72,7 +73,7 @@ impl Relay {
         self.send(&ToAssistant::Update(Box::new(Update { history, status, reports, size })));
     }
 
-    fn update_and_send(&mut self, message: &ToAssistant) {
+    pub(super) fn update_and_send(&mut self, message: &ToAssistant) {
         self.start_assistant();
         self.update();
         self.send(message);
@@ -122,6 +123,7 @@ impl Relay {
             let keys = std::mem::take(&mut self.loan.held_keys);
             self.send(&ToAssistant::Keys(keys));
         }
+        self.show_notice();
         self.keep_assistant_current();
         self.attend_size(now);
         if self.assistant.as_mut().is_some_and(|assistant| assistant.flush().is_err()) {
@@ -139,6 +141,16 @@ impl Relay {
                 _ if self.assistant.is_none() => {}
                 _ => self.update_and_send(&ToAssistant::Described),
             }
+        }
+    }
+
+    /// A notice is dropped if the terminal has been lent since, as it was drawn for another screen.
+    fn show_notice(&mut self) {
+        let is_lent = self.flow.holder.is_some();
+        let notice = self.loan.notice.take_if(|_| is_lent || self.flow.unfinished().is_empty());
+        if let Some(notice) = notice.filter(|_| !is_lent) {
+            (self.loan.undo, self.loan.redraw) = notice;
+            self.take_back();
         }
     }
 
@@ -181,14 +193,26 @@ impl Relay {
         let is_lent = self.flow.holder.is_some();
         match request {
             ToWrapper::Alive => self.assistant.iter_mut().for_each(|a| a.deadline = None),
-            ToWrapper::Print(bytes) if is_lent => self.flow.print(&bytes),
+            ToWrapper::Print(bytes) if is_lent => {
+                self.flow.print(&bytes);
+                self.flow.prompt_at = self.flow.history.end();
+            }
             ToWrapper::Draw(bytes) if is_lent => self.flow.outbox.extend(bytes),
             ToWrapper::Print(_) | ToWrapper::Draw(_) => {}
             ToWrapper::Undo { bytes, redraw } => {
                 (self.loan.undo, self.loan.redraw) = (bytes, redraw)
             }
             ToWrapper::Input(bytes) if is_lent => self.to_shell.extend(bytes),
-            ToWrapper::Input(bytes) => self.loan.held_keys.extend(bytes),
+            // Keys may have to wait for the shell, which may itself be waiting for a reply.
+            ToWrapper::Input(bytes) => {
+                let (replies, keys) = bytes.split_at(sequence::leading_replies(&bytes));
+                self.to_shell.extend(replies);
+                self.loan.held_keys.extend(keys);
+            }
+            ToWrapper::Refresh => {
+                self.update_and_send(&ToAssistant::Refreshed(self.flow.prompt_at))
+            }
+            ToWrapper::Notice { bytes, redraw } => self.loan.notice = Some((bytes, redraw)),
             ToWrapper::Release => self.take_back(),
             ToWrapper::Describe if self.follower.status.at_prompt => {
                 self.follower.exchange.describe()

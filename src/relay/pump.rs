@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -27,8 +27,8 @@ use super::terminal::Terminal;
 use super::watch::{self, Watch};
 use crate::capture::{Piece, Scanner, Size, sequence};
 use crate::config::{Hotkey, ProviderFlags};
-use crate::link::ToWrapper;
-use crate::shell::{Launch, Session, SessionInfo};
+use crate::link::{ToAssistant, ToWrapper};
+use crate::shell::{Door, Launch, Session, SessionInfo};
 
 const READ_BYTES: usize = 16 * 1024;
 /// Half of what a PTY gives in one read.
@@ -71,6 +71,8 @@ pub(super) struct Relay {
     pub size: Size,
     /// False once nothing holds the other end of the PTY.
     pty_is_open: bool,
+    /// When the user last typed here, or else when the shell started.
+    active: SystemTime,
 }
 
 /// Runs the shell, wrapped, and gives its exit status. An error means that it was not started.
@@ -104,6 +106,7 @@ pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
         window,
         size,
         pty_is_open: true,
+        active: SystemTime::now(),
     };
     let end = loop {
         // A fault in following the shell must not end it: drop the assistant and go on relaying.
@@ -162,8 +165,14 @@ impl Relay {
                 terminal: self.terminal.path.clone(),
                 shell_terminal: self.pty.path.clone(),
                 foreground: self.pty.foreground(),
+                dialect: self.follower.status.dialect,
+                at_prompt: self.follower.status.at_prompt,
+                active: self.active,
             };
             self.options.open_overlay |= self.follower.session.answer_control(&info);
+            if Door::take_knock(&self.follower.session) {
+                self.update_and_send(&ToAssistant::Listen(self.follower.session.path().into()));
+            }
         }
         if assistant && let Some(requests) = self.assistant.as_mut().map(|a| a.receive(buffer)) {
             match requests {
@@ -234,6 +243,9 @@ impl Relay {
             Ok(length) => &buffer[..length],
             Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
         };
+        if sequence::leading_replies(keys) < keys.len() {
+            self.active = SystemTime::now();
+        }
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
         // A program's query is often answered in the same read as the next keys.
         let (replies, keys) =

@@ -12,7 +12,7 @@ pub use description::{Description, Elsewhere, Files};
 pub use exchange::{Action, Exchange, Outcome, PRIVATE_KEY, Refusal, Status, runnable_form};
 pub use launch::{Launch, Nesting};
 pub use reports::{ReportReader, Reports};
-pub use session::{Session, SessionInfo};
+pub use session::{Door, Session, SessionInfo};
 pub use typing::{command_keys, named_keys};
 
 /// Integration for a shell that whysh did not start, such as one on another host.

@@ -14,6 +14,7 @@ pub struct Transcript {
     /// The labels of what will go with the next question.
     pub attached: Vec<String>,
     pub gauge: Option<Gauge>,
+    pub form: Option<super::FormKeys>,
 }
 
 impl Transcript {

@@ -20,6 +20,7 @@ mod cards;
 mod faults;
 mod jobs;
 mod login;
+mod mcp;
 // The provider tests use the rest of it.
 #[allow(dead_code)]
 #[path = "../providers/mock.rs"]

@@ -40,6 +40,9 @@ impl Panel {
     }
 
     fn body(&mut self, scene: &Scene, layout: Layout, room: usize) -> Lines {
+        if let Some(form) = &scene.transcript.form {
+            return form.lines(layout, room);
+        }
         let query = match &self.screen {
             Screen::Help => return help(layout, room),
             Screen::Menu(menu) => return menu.lines(layout, room),
@@ -89,6 +92,9 @@ impl Panel {
             ],
         };
         let mut lines = layout.text(&"─".repeat(layout.width), theme::QUIET);
+        if let Some(form) = &scene.transcript.form {
+            return [lines, vec![form.footer(layout)]].concat();
+        }
         lines.extend(scene.transcript.attached.iter().flat_map(|label| {
             entry::attachment(&format!("{label} · Backspace removes it"), layout)
         }));
