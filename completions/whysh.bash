@@ -37,6 +37,9 @@ _whysh() {
             whysh,diagnose)
                 cmd="whysh__subcmd__diagnose"
                 ;;
+            whysh,doctor)
+                cmd="whysh__subcmd__doctor"
+                ;;
             whysh,extract)
                 cmd="whysh__subcmd__extract"
                 ;;
@@ -48,6 +51,9 @@ _whysh() {
                 ;;
             whysh,local-server)
                 cmd="whysh__subcmd__local__subcmd__server"
+                ;;
+            whysh,mcp)
+                cmd="whysh__subcmd__mcp"
                 ;;
             whysh,redact)
                 cmd="whysh__subcmd__redact"
@@ -80,7 +86,7 @@ _whysh() {
 
     case "${cmd}" in
         whysh)
-            opts="-m -r -s -t -h -V --shell --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help --version ask chat classify redact diagnose sessions audit setup init foreground completions assistant local-server extract"
+            opts="-m -r -s -t -h -V --shell --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help --version ask chat classify redact diagnose sessions audit mcp setup doctor init foreground completions assistant local-server extract"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -387,6 +393,80 @@ _whysh() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        whysh__subcmd__doctor)
+            opts="-m -r -s -t -h --json --shell --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --shell)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --provider)
+                    COMPREPLY=($(compgen -W "copilot openai anthropic gemini azure-openai openrouter ollama openai-compatible local" -- "${cur}"))
+                    return 0
+                    ;;
+                --model)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --base-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --api-key-env)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wire-api)
+                    COMPREPLY=($(compgen -W "completions responses" -- "${cur}"))
+                    return 0
+                    ;;
+                --azure-api-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --reasoning-effort)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -r)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --streaming)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -t)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         whysh__subcmd__extract)
             opts="-h --child --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -436,6 +516,24 @@ _whysh() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        whysh__subcmd__mcp)
+            opts="-h --timeout --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -598,7 +696,7 @@ _whysh() {
             return 0
             ;;
         whysh__subcmd__setup)
-            opts="-m -r -s -t -h --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help"
+            opts="-m -r -s -t -h --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --start --undo --shell --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -657,6 +755,14 @@ _whysh() {
                     return 0
                     ;;
                 --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -W "rc login" -- "${cur}"))
+                    return 0
+                    ;;
+                --shell)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -54,7 +54,9 @@ complete -c whysh -n "__fish_whysh_needs_command" -f -a "redact" -d 'Copy a file
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "diagnose" -d 'Check the health of this host and of the current Kubernetes context'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "sessions" -d 'List, export, rename or delete saved conversations'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "audit" -d 'Show the record of approvals'
-complete -c whysh -n "__fish_whysh_needs_command" -f -a "setup" -d 'Choose who answers, and try it'
+complete -c whysh -n "__fish_whysh_needs_command" -f -a "mcp" -d 'Let an outside assistant work in a wrapped shell, as an MCP server'
+complete -c whysh -n "__fish_whysh_needs_command" -f -a "setup" -d 'Choose who answers, and start whysh with every terminal'
+complete -c whysh -n "__fish_whysh_needs_command" -f -a "doctor" -d 'Check the installation, and give the fix for each failure'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "init" -d 'Print integration for the start-up file of a remote or nested shell'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "foreground" -d 'Name the program that runs behind whysh on a terminal, for tmux'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "completions" -d 'Print completions for a shell'
@@ -152,6 +154,8 @@ complete -c whysh -n "__fish_whysh_using_subcommand sessions; and __fish_seen_su
 complete -c whysh -n "__fish_whysh_using_subcommand sessions; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand audit" -l json -d 'Print the records as a JSON array, for export'
 complete -c whysh -n "__fish_whysh_using_subcommand audit" -s h -l help -d 'Print help'
+complete -c whysh -n "__fish_whysh_using_subcommand mcp" -l timeout -d 'How long a call may wait for the user and for its command' -r
+complete -c whysh -n "__fish_whysh_using_subcommand mcp" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand setup" -l provider -d 'Who answers [env: WHYSH_PROVIDER]' -r -f -a "copilot\t''
 openai\t''
 anthropic\t''
@@ -172,7 +176,34 @@ complete -c whysh -n "__fish_whysh_using_subcommand setup" -s s -l streaming -d 
 false\t''"
 complete -c whysh -n "__fish_whysh_using_subcommand setup" -s t -l timeout -d 'How long to wait for a silent provider, such as 90s [default: 5m]' -r
 complete -c whysh -n "__fish_whysh_using_subcommand setup" -l profile -d 'A profile from the settings file [env: WHYSH_PROFILE]' -r
-complete -c whysh -n "__fish_whysh_using_subcommand setup" -s h -l help -d 'Print help'
+complete -c whysh -n "__fish_whysh_using_subcommand setup" -l start -d 'Only start whysh with every terminal, and leave the provider as it is' -r -f -a "rc\t'A line in the shell\'s start-up file'
+login\t'As the account\'s login shell'"
+complete -c whysh -n "__fish_whysh_using_subcommand setup" -l shell -d 'The shell to start whysh from [default: the `shell` setting, then $SHELL]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand setup" -l undo -d 'Take whysh\'s line out of the start-up files'
+complete -c whysh -n "__fish_whysh_using_subcommand setup" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l shell -d 'The shell to check [default: the `shell` setting, then $SHELL]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l provider -d 'Who answers [env: WHYSH_PROVIDER]' -r -f -a "copilot\t''
+openai\t''
+anthropic\t''
+gemini\t''
+azure-openai\t''
+openrouter\t''
+ollama\t''
+openai-compatible\t''
+local\t''"
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -s m -l model -d 'A model, an Azure deployment or, for `local`, a GGUF file [env: WHYSH_MODEL]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l base-url -d 'The provider\'s address, such as http://127.0.0.1:8080/v1 [env: WHYSH_BASE_URL]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l api-key-env -d 'The name of the variable that holds the key' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l wire-api -d 'Which of OpenAI\'s two formats to speak' -r -f -a "completions\t''
+responses\t''"
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l azure-api-version -d 'A dated Azure API version, in place of the v1 API' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -s r -l reasoning-effort -d 'How hard the model thinks, such as low, medium or high' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -s s -l streaming -d 'Show the answer as it arrives [default: true]' -r -f -a "true\t''
+false\t''"
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -s t -l timeout -d 'How long to wait for a silent provider, such as 90s [default: 5m]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l profile -d 'A profile from the settings file [env: WHYSH_PROFILE]' -r
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -l json -d 'Print the checks as one JSON object'
+complete -c whysh -n "__fish_whysh_using_subcommand doctor" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand init" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand foreground" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand completions" -s h -l help -d 'Print help'

@@ -20,6 +20,7 @@ use tokio::net::UnixStream;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
+pub use self::clipboard::has_desktop;
 use crate::agent::{Agent, Choice, Ended, Entry, Event, Live, Slash, Tone};
 use crate::approval::Decision;
 use crate::capture::{Screen, Size};

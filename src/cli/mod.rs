@@ -5,6 +5,7 @@ mod audit;
 mod chat;
 mod classify;
 mod diagnose;
+mod doctor;
 mod extract;
 mod foreground;
 mod local;
@@ -65,8 +66,10 @@ enum Command {
     Audit(audit::Args),
     /// Let an outside assistant work in a wrapped shell, as an MCP server
     Mcp(mcp::Args),
-    /// Choose who answers, and try it
+    /// Choose who answers, and start whysh with every terminal
     Setup(setup::Args),
+    /// Check the installation, and give the fix for each failure
+    Doctor(doctor::Args),
     /// Print integration for the start-up file of a remote or nested shell
     Init { shell: crate::risk::Dialect },
     /// Name the program that runs behind whysh on a terminal, for tmux
@@ -79,6 +82,11 @@ enum Command {
     LocalServer(local::Args),
     #[command(hide = true)]
     Extract(extract::Args),
+}
+
+/// What the completions and the manual page are made from.
+pub fn definition() -> clap::Command {
+    Cli::command()
 }
 
 /// Gives the exit status.
@@ -132,13 +140,14 @@ fn subcommand(own_name: &OsString, arguments: Vec<OsString>) -> anyhow::Result<i
         Some(Command::Audit(args)) => audit::run(args),
         Some(Command::Mcp(args)) => block_on(mcp::run(args)),
         Some(Command::Setup(args)) => setup::run(args),
+        Some(Command::Doctor(args)) => block_on(doctor::run(args)),
         Some(Command::Init { shell }) => {
             Ok(io::stdout().write_all(crate::shell::remote_script(shell).as_bytes())?)
         }
         Some(Command::Foreground(args)) => foreground::run(args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "whysh", &mut script);
+            clap_complete::generate(shell, &mut definition(), "whysh", &mut script);
             Ok(io::stdout().write_all(&script)?)
         }
         Some(Command::Assistant { flags }) => {

@@ -1,7 +1,11 @@
-//! `whysh setup`: choose a provider, try it, and write it down.
+//! `whysh setup`: choose a provider, try it, write it down, and offer to start with every terminal.
 
 mod file;
 mod prompt;
+pub(super) mod rc;
+mod start;
+
+use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -19,6 +23,7 @@ use crate::{
 };
 use file::SettingsFile;
 use prompt::{ask, ask_secret, confirm};
+pub(super) use start::is_login_shell;
 
 /// A longer list of models is no help at a prompt.
 const MAX_LISTED: usize = 20;
@@ -28,13 +33,31 @@ pub struct Args {
     /// A flag answers its question; `--profile` names the profile to write.
     #[command(flatten)]
     pub flags: ProviderFlags,
+    /// Only start whysh with every terminal, and leave the provider as it is
+    #[arg(long, value_name = "WAY", conflicts_with = "ProviderFlags")]
+    start: Option<start::Way>,
+    /// Take whysh's line out of the start-up files
+    #[arg(long, conflicts_with_all = ["start", "ProviderFlags"])]
+    undo: bool,
+    /// The shell to start whysh from [default: the `shell` setting, then $SHELL]
+    #[arg(long)]
+    shell: Option<OsString>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(set_up(args.flags))
+    let shell = args.shell.as_deref();
+    match args.start {
+        Some(way) => start::start(way, shell),
+        None if args.undo => start::undo(shell),
+        None => {
+            let is_for_profile = args.flags.profile.is_some();
+            super::block_on(set_up(args.flags))?;
+            if is_for_profile { Ok(()) } else { start::offer(shell) }
+        }
+    }
 }
 
-fn env(name: &str) -> Option<String> {
+pub(super) fn env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
@@ -217,17 +240,25 @@ async fn choose_local_model(settings: &ProviderSettings, is_given: bool) -> Resu
 
 async fn try_out(client: &Client) -> Result<(), provider::Error> {
     println!("Trying {}...", client.settings().provider);
-    let messages = [Message::User(Redacted::literal("Reply with the one word OK."))];
-    let request =
-        Request { system: &Redacted::literal("Be brief."), messages: &messages, tools: &[] };
     let mut show_notice = |event| {
         if let Event::Notice(notice) = event {
             println!("{notice}...");
         }
     };
-    client.send(&request, &mut show_notice).await?;
+    trial(client, &mut show_notice).await?;
     println!("It works.");
     Ok(())
+}
+
+/// The smallest real request, which holds nothing of the user's.
+pub(super) async fn trial(
+    client: &Client,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<(), provider::Error> {
+    let messages = [Message::User(Redacted::literal("Reply with the one word OK."))];
+    let request =
+        Request { system: &Redacted::literal("Be brief."), messages: &messages, tools: &[] };
+    client.send(&request, on_event).await.map(drop)
 }
 
 fn keep_key(settings: &ProviderSettings, key: &ApiKey) -> Result<()> {

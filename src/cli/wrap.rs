@@ -32,6 +32,12 @@ pub fn split(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
     arguments.split_at(count.min(arguments.len()))
 }
 
+/// The shell that a plain `whysh`, or one with this `--shell`, would run.
+pub fn usual_shell(chosen: Option<&OsStr>) -> anyhow::Result<Launch> {
+    let chosen = chosen.map(OsString::from).or_else(|| Startup::load().shell.map(OsString::from));
+    Launch::new(chosen.as_deref(), "whysh".as_ref(), Vec::new()).context("there is no shell to run")
+}
+
 fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "whysh: {text}");
 }
@@ -90,7 +96,7 @@ pub fn start(
         };
         if attempt > 2 {
             warn("a start-up file keeps replacing the shell with whysh, so they were skipped.");
-            warn("Start it only where WHYSH_STARTING is not set, as the manual shows.");
+            warn("Remove that line; `whysh setup --start rc` writes a guarded one.");
             launch.skip_startup_files();
         }
         launch.count_attempt(attempt);

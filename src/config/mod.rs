@@ -16,8 +16,13 @@ pub use mcp::{McpServer, ServerName, Transport};
 pub use provider::{Provider, ProviderError, ProviderFlags, ProviderSettings, ProviderTable};
 pub use settings::{Glob, Mode, Policy, Privacy, Settings};
 
+/// Where every program's settings are, fish's among them.
+pub fn home_of_settings() -> PathBuf {
+    own_dir("XDG_CONFIG_HOME", ".config").with_file_name("")
+}
+
 pub fn file_path() -> PathBuf {
-    own_dir("XDG_CONFIG_HOME", ".config").join("config.toml")
+    home_of_settings().join("whysh/config.toml")
 }
 
 pub fn state_dir() -> PathBuf {

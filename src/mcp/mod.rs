@@ -22,7 +22,7 @@ pub use connection::{Call, Connection, Signal};
 pub use form::{Answers, Form, Kind, Question};
 pub use outgoing::Outgoing;
 pub use request::{Caller, Request, Wish, run_command_properties};
-pub use servers::Servers;
+pub use servers::{Servers, probe};
 
 use crate::text;
 

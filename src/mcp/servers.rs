@@ -10,13 +10,26 @@ use tokio::time::{Instant, timeout_at};
 use super::launch::Launch;
 use super::{Catalog, Connection, Error, RemoteTool, one_line};
 use crate::config::{McpServer, Policy, Settings};
-use crate::redact::Redactor;
+use crate::redact::{Custom, Redactor};
 use crate::shell::Description;
 use crate::text;
 
 /// A question waits this long for servers. A slower one joins a later question.
 const START_TIME: Duration = Duration::from_secs(8);
 const ERROR_CHARACTERS: usize = 300;
+
+/// Starts a server, counts its tools and stops it. `redactor` learns what the server is given.
+pub fn probe(
+    name: &str,
+    server: &McpServer,
+    shell: &Description,
+    custom: &Custom,
+    redactor: &mut Redactor,
+) -> impl Future<Output = Result<usize, Error>> + use<> {
+    let launch = Launch::new(name, server, shell, custom);
+    launch.iter().for_each(|launch| launch.teach(redactor));
+    async { Ok(Connection::open(launch?).await?.tools().len()) }
+}
 
 struct Starting {
     task: JoinHandle<Result<Rc<Connection>, Error>>,

@@ -89,7 +89,7 @@ impl Launch {
         (!is_this_file && !path.ends_with("whysh")).then_some(path)
     }
 
-    fn dialect(&self) -> Option<Dialect> {
+    pub fn dialect(&self) -> Option<Dialect> {
         self.program.file_name()?.to_str()?.split(['-', '.']).next()?.parse().ok()
     }
 

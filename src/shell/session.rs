@@ -169,7 +169,7 @@ impl Session {
         Self::ask(folder).map(drop).ok_or(io::ErrorKind::NotConnected.into())
     }
 
-    fn ask(folder: &Path) -> Option<SessionInfo> {
+    pub fn ask(folder: &Path) -> Option<SessionInfo> {
         let stream = UnixStream::connect(folder.join("control")).ok().filter(is_same_user)?;
         stream.set_read_timeout(Some(ANSWER_TIME)).ok()?;
         serde_json::from_reader(io::BufReader::new(stream.take(16 * 1024))).ok()

@@ -18,6 +18,7 @@ macro_rules! in_each_shell {
 mod ask;
 mod cards;
 mod faults;
+mod install;
 mod jobs;
 mod login;
 mod mcp;

@@ -1,6 +1,9 @@
 //! Writing the chosen provider into the settings file, leaving the rest as the user wrote it.
 
-use std::{fs, io, path::PathBuf};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
 use anyhow::{Context, Result, anyhow};
 use toml_edit::{DocumentMut, Item, RawString, Table, Value};
@@ -9,6 +12,8 @@ use crate::config::{self, ProviderSettings, ProviderTable};
 
 /// The other keys describe one provider, and must not be left for the next.
 const GENERAL_KEYS: &[&str] = &["streaming", "timeout", "profiles"];
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 pub struct SettingsFile {
     pub path: PathBuf,
@@ -40,21 +45,50 @@ impl SettingsFile {
             None => self.document.as_table_mut(),
         };
         record(table, settings);
-        self.write().with_context(|| format!("Cannot write {}", self.path.display()))
+        self.write()
     }
 
-    /// Replaces the file in one step, through any link from a dotfiles repository.
-    fn write(&self) -> io::Result<()> {
-        let path = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        let text = self.document.to_string();
-        let draft = path.with_extension(format!("{}.new", std::process::id()));
-        fs::write(&draft, if self.has_crlf { text.replace('\n', "\r\n") } else { text })?;
-        if let Ok(old) = fs::metadata(&path) {
-            fs::set_permissions(&draft, old.permissions())?;
-        }
-        fs::rename(draft, path)
+    pub fn save_shell(mut self, shell: &str) -> Result<()> {
+        set(&mut self.document, "shell", shell.into());
+        self.write()
     }
+
+    fn write(&self) -> Result<()> {
+        let text = self.document.to_string();
+        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
+        replace(&self.path, text.as_bytes())
+            .with_context(|| format!("Cannot write {}", self.path.display()))
+    }
+}
+
+/// Replaces a file in one step, through any link from a dotfiles repository.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Links are followed one by one, since the last may lead to a file that is yet to be made.
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let path = iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last();
+    let path = path.unwrap_or_default();
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        if old.permissions().readonly() || !old.is_file() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        // Only root may do this, and only root needs to.
+        let _ = fchown(&draft, Some(old.uid()), Some(old.gid()));
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+/// Keeps the comment beside the old value.
+fn set(table: &mut Table, key: &str, mut value: Value) {
+    if let Some(old) = table.get(key).and_then(Item::as_value) {
+        *value.decor_mut() = old.decor().clone();
+    }
+    table[key] = Item::Value(value);
 }
 
 fn subtable<'a>(parent: &'a mut Table, name: &str) -> Result<&'a mut Table> {
@@ -93,11 +127,7 @@ fn record(table: &mut Table, settings: &ProviderSettings) {
     for (key, text) in chosen {
         let Some(text) = text else { continue };
         stale.retain(|&it| it != key);
-        let mut value = Value::from(text);
-        if let Some(old) = table.get(key).and_then(Item::as_value) {
-            *value.decor_mut() = old.decor().clone();
-        }
-        table[key] = Item::Value(value);
+        set(table, key, text.into());
     }
     comment_out(table, &stale);
 }

@@ -5,6 +5,10 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Result, ensure};
 use nix::sys::termios::{self, LocalFlags, SetArg};
 
+#[derive(Debug, thiserror::Error)]
+#[error("Set-up ended without an answer; the settings are unchanged.")]
+pub struct Unanswered;
+
 /// An empty answer gives `default`.
 pub fn ask(question: &str, default: &str) -> Result<String> {
     let hint = if default.is_empty() { String::new() } else { format!(" [{default}]") };
@@ -44,7 +48,7 @@ fn read_line(prompt: &str) -> Result<String> {
     if size == 0 || !io::stdin().is_terminal() {
         println!();
     }
-    ensure!(size > 0, "Set-up ended without an answer; the settings are unchanged.");
+    ensure!(size > 0, Unanswered);
     Ok(line.trim().to_owned())
 }
 
