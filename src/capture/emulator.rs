@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use alacritty_terminal::event::VoidListener;
 use alacritty_terminal::grid::Dimensions;
-use alacritty_terminal::index::{Line, Point};
+use alacritty_terminal::index::Line;
 use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{Handler, NamedPrivateMode, Processor, Timeout};
@@ -13,6 +13,7 @@ use super::Size;
 
 /// Bounds the grid, whatever size a terminal claims.
 const LARGEST: u16 = 1000;
+const TAB_WIDTH: usize = 8;
 
 /// Synchronised updates are applied as they arrive, since nobody watches this screen flicker.
 #[derive(Default)]
@@ -80,9 +81,21 @@ impl Emulator {
 
     /// Appends a row, with a newline unless it wraps into the next. Scrollback rows are negative.
     pub(super) fn append_row(&self, row: i32, text: &mut String) {
-        let (first, last) = (Point::new(Line(row), 0.into()), self.term.last_column());
-        text.push_str(&self.term.bounds_to_string(first, Point::new(Line(row), last)));
-        if !self.term.grid()[Line(row)][last].flags.contains(Flags::WRAPLINE) {
+        // The emulator's own conversion reads the wrong row after a wide character that wrapped.
+        let cells = &self.term.grid()[Line(row)][..];
+        let mut tab_end = 0;
+        for (column, cell) in cells.iter().enumerate() {
+            let is_filler =
+                cell.flags.intersects(Flags::WIDE_CHAR_SPACER | Flags::LEADING_WIDE_CHAR_SPACER);
+            if !is_filler && (cell.c != ' ' || column >= tab_end) {
+                text.push(cell.c);
+                text.extend(cell.zerowidth().unwrap_or_default());
+            }
+            if cell.c == '\t' {
+                tab_end = (column + 1).next_multiple_of(TAB_WIDTH);
+            }
+        }
+        if !cells[cells.len() - 1].flags.contains(Flags::WRAPLINE) {
             text.truncate(text.trim_end_matches(' ').len());
             text.push('\n');
         }

@@ -266,8 +266,10 @@ impl History {
 
     /// Makes private all output from `offset` on, and whatever came before it in the same block.
     pub fn hide_from(&mut self, offset: u64) {
-        self.pause_running(true);
-        self.pause_running(false);
+        if self.running().is_some_and(|block| !block.private) {
+            self.pause_running(true);
+            self.pause_running(false);
+        }
         let hidden = self.blocks.iter_mut().rev().skip_while(|block| block.result.is_none());
         hidden.take_while(|block| block.output.end > offset).for_each(|block| block.private = true);
     }

@@ -113,6 +113,7 @@ mod tests {
             ("10%\r50%\r\x1b[K100%\r\n\x1b[31mred\x1b[0m\r\n", "100%\nred"),
             ("a: 1\r\nb: 1\r\n\x1b[2Aa: 2\r\n\r\n", "a: 2\nb: 1"),
             (long, long),
+            ("an odd column: 構建構建構建", "an odd column: 構建構建構建"),
             ("in\r\n\x1b[?1049hfull screen\x1b[?1049lout", "in\nout"),
             ("a\tb\x1b]0;title\x07", "a\tb"),
             ("half\x1b[1m\x1b[7m%\x1b[27m\x1b[1m\x1b[0m                   \r \r", "half"),

@@ -22,10 +22,10 @@ const PASSWORD_NOTICE: &str =
     "\r\x1b[Kwhysh: type the password here, in the terminal. The model never sees it.\r\n";
 /// Shells that read whole lines, as any program's question does.
 const PLAIN_SHELLS: [&str; 8] = ["sh", "dash", "ash", "busybox", "su", "sudo", "chroot", "nsenter"];
-const DOORS: [&str; 12] = [
-    "ssh", "mosh", "et", "telnet", "su", "chroot", "nsenter", "docker", "podman", "kubectl", "lxc",
-    "tmux",
-];
+/// Programs that lead to another shell, and those that do with one of the verbs.
+const DOORS: [&str; 8] = ["ssh", "mosh", "et", "telnet", "su", "chroot", "nsenter", "tmux"];
+const CONTAINER_TOOLS: [&str; 7] = ["docker", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus"];
+const CONTAINER_VERBS: [&str; 6] = ["exec", "run", "attach", "debug", "rsh", "shell"];
 
 pub struct Watch {
     keys: VecDeque<String>,
@@ -75,7 +75,9 @@ impl Relay {
             }
             waiting => waiting,
         };
-        status.elsewhere |= waiting == Waiting::ShellPrompt || names(&DOORS);
+        status.elsewhere |= waiting == Waiting::ShellPrompt
+            || names(&DOORS)
+            || names(&CONTAINER_TOOLS) && names(&CONTAINER_VERBS);
         (status.line, status.waiting) = (line, waiting);
     }
 

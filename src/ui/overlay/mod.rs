@@ -8,6 +8,8 @@ mod menus;
 mod picker;
 mod scroll;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
