@@ -82,6 +82,8 @@ pub enum ToWrapper {
     },
     /// Input that belongs to the shell: the terminal's replies, and what the user typed ahead.
     Input(Vec<u8>),
+    /// Keys that crossed with the release of the terminal, to be read as if they had just been typed.
+    Unread(Vec<u8>),
     /// Gives the terminal back.
     Release,
     /// Asks the shell for its aliases, functions, variables and half-typed line.

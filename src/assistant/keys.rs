@@ -20,8 +20,7 @@ const TYPED_BYTES: usize = 8 * 1024 * 1024;
 impl Assistant {
     pub(super) fn on_keys(&mut self, bytes: Vec<u8>) {
         if self.lent.is_none() {
-            // They crossed with the release of the terminal.
-            return self.send(&ToWrapper::Input(bytes));
+            return self.send(&ToWrapper::Unread(bytes));
         }
         let now = Instant::now();
         self.decoder.feed(&bytes).into_iter().for_each(|token| self.on_token(token, now));
@@ -42,7 +41,7 @@ impl Assistant {
 
     fn on_token(&mut self, token: Token, now: Instant) {
         match token.input {
-            _ if self.lent.is_none() => self.send(&ToWrapper::Input(token.raw)),
+            _ if self.lent.is_none() => self.send(&ToWrapper::Unread(token.raw)),
             Input::Reply => self.send(&ToWrapper::Input(token.raw)),
             Input::Other => {}
             Input::Hotkey if self.overlay.is_some() => self.close_by_hotkey(),

@@ -213,6 +213,7 @@ impl Relay {
                 self.update_and_send(&ToAssistant::Refreshed(self.flow.prompt_at))
             }
             ToWrapper::Notice { bytes, redraw } => self.loan.notice = Some((bytes, redraw)),
+            ToWrapper::Unread(bytes) => self.take_keys(&bytes),
             ToWrapper::Release => self.take_back(),
             ToWrapper::Describe if self.follower.status.at_prompt => {
                 self.follower.exchange.describe()

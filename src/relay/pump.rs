@@ -238,11 +238,18 @@ impl Relay {
     }
 
     fn read_keys(&mut self, buffer: &mut [u8]) -> io::Result<()> {
-        let keys = match self.terminal.file.read(buffer) {
-            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
-            Ok(length) => &buffer[..length],
-            Err(error) => return if is_passing(&error) { Ok(()) } else { Err(error) },
-        };
+        match self.terminal.file.read(buffer) {
+            Ok(0) => Err(io::ErrorKind::UnexpectedEof.into()),
+            Ok(length) => {
+                self.take_keys(&buffer[..length]);
+                Ok(())
+            }
+            Err(error) if is_passing(&error) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn take_keys(&mut self, keys: &[u8]) {
         if sequence::leading_replies(keys) < keys.len() {
             self.active = SystemTime::now();
         }
@@ -267,7 +274,6 @@ impl Relay {
         if self.follower.expects_question && self.follower.status.at_prompt && is_shells {
             self.start_assistant();
         }
-        Ok(())
     }
 
     /// Says whether there was anything to read.

@@ -34,6 +34,10 @@ pub fn render(step: &Step, output: Option<&str>, layout: Layout, scene: &Scene) 
     }
     lines.extend(match (&step.state, scene.card) {
         (StepState::Waiting, Some(keys)) => keys.footer(inner, &scene.live.status),
+        // Inline, this line stays on the screen after the command has ended.
+        (StepState::Running { approval }, _) if output.is_none() => {
+            inner.text(approval, theme::QUIET)
+        }
         _ => inner.prose(outcome(step)),
     });
     let (last, style) = (lines.len() - 1, theme::of_tier(card.tier()));

@@ -107,7 +107,7 @@ impl Panel {
             Screen::Conversation => {
                 Some((if scene.typing.is_some() { "Answer: " } else { "?? " }, &self.input))
             }
-            Screen::Search(field) => Some(("Search: ", field)),
+            Screen::Search(field) => Some(("Search: ", &**field)),
             _ => None,
         };
         if let Some((label, field)) = field {
@@ -180,7 +180,7 @@ fn usage(gauge: &Gauge) -> Option<String> {
         }
         None => format!("context {}", tokens(gauge.context_tokens)),
     };
-    (gauge.used_tokens > 0).then(|| format!("{context}, {} tokens used", tokens(gauge.used_tokens)))
+    (gauge.used_tokens > 0).then(|| format!("{context}, {} tokens", tokens(gauge.used_tokens)))
 }
 
 /// In two columns where one would not fit.

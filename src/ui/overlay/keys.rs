@@ -122,7 +122,7 @@ impl Panel {
             (Input::Ctrl('y'), _) => {
                 return scene.transcript.answers().next().map(|text| Intent::Copy(text.into()));
             }
-            (Input::Ctrl('f'), _) => self.screen = Screen::Search(Field::default()),
+            (Input::Ctrl('f'), _) => self.screen = Screen::Search(Box::default()),
             (Input::Ctrl('s'), _) => return self.take_message().map(Intent::Steer),
             _ if self.input.is_ended_by(input) => return self.take_message().map(Intent::Submit),
             (_, Some(KeyCode::Up)) if self.input.is_on_first_line() => self.recall(-1),

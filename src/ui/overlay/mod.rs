@@ -45,7 +45,7 @@ enum Screen {
     Conversation,
     Menu(picker::Picker),
     Select(select::Selection),
-    Search(Field),
+    Search(Box<Field>),
     Help,
 }
 
