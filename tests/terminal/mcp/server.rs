@@ -52,7 +52,7 @@ impl Term {
     fn fresh(&mut self) -> &mut Self {
         self.see_no("━━ whysh")
             .send("printf '\\033[H\\033[2J\\033[3J'\r")
-            .see_no("shows it")
+            .until("a clear screen", |term| !term.text().contains("shows it"))
             .prompt()
     }
 
