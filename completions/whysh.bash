@@ -49,6 +49,9 @@ _whysh() {
             whysh,local-server)
                 cmd="whysh__subcmd__local__subcmd__server"
                 ;;
+            whysh,mcp)
+                cmd="whysh__subcmd__mcp"
+                ;;
             whysh,redact)
                 cmd="whysh__subcmd__redact"
                 ;;
@@ -80,7 +83,7 @@ _whysh() {
 
     case "${cmd}" in
         whysh)
-            opts="-m -r -s -t -h -V --shell --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help --version ask chat classify redact diagnose sessions audit setup init foreground completions assistant local-server extract"
+            opts="-m -r -s -t -h -V --shell --provider --model --base-url --api-key-env --wire-api --azure-api-version --reasoning-effort --streaming --timeout --profile --help --version ask chat classify redact diagnose sessions audit mcp setup init foreground completions assistant local-server extract"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -436,6 +439,24 @@ _whysh() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        whysh__subcmd__mcp)
+            opts="-h --timeout --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

@@ -54,6 +54,7 @@ complete -c whysh -n "__fish_whysh_needs_command" -f -a "redact" -d 'Copy a file
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "diagnose" -d 'Check the health of this host and of the current Kubernetes context'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "sessions" -d 'List, export, rename or delete saved conversations'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "audit" -d 'Show the record of approvals'
+complete -c whysh -n "__fish_whysh_needs_command" -f -a "mcp" -d 'Let an outside assistant work in a wrapped shell, as an MCP server'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "setup" -d 'Choose who answers, and try it'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "init" -d 'Print integration for the start-up file of a remote or nested shell'
 complete -c whysh -n "__fish_whysh_needs_command" -f -a "foreground" -d 'Name the program that runs behind whysh on a terminal, for tmux'
@@ -152,6 +153,8 @@ complete -c whysh -n "__fish_whysh_using_subcommand sessions; and __fish_seen_su
 complete -c whysh -n "__fish_whysh_using_subcommand sessions; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand audit" -l json -d 'Print the records as a JSON array, for export'
 complete -c whysh -n "__fish_whysh_using_subcommand audit" -s h -l help -d 'Print help'
+complete -c whysh -n "__fish_whysh_using_subcommand mcp" -l timeout -d 'How long a call may wait for the user and for its command' -r
+complete -c whysh -n "__fish_whysh_using_subcommand mcp" -s h -l help -d 'Print help'
 complete -c whysh -n "__fish_whysh_using_subcommand setup" -l provider -d 'Who answers [env: WHYSH_PROVIDER]' -r -f -a "copilot\t''
 openai\t''
 anthropic\t''
