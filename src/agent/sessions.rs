@@ -8,11 +8,11 @@ use anyhow::Context;
 
 use super::conversation::Conversation;
 use super::{Agent, Choice, Entry, Event, Step, StepState, Tone};
-use crate::approval::{Card, Origin, Proposal};
+use crate::approval::{Action, Card, Origin, Proposal};
 use crate::config::host_name;
 use crate::provider::{Message, Reply, ToolCall};
 use crate::redact::Redactor;
-use crate::risk::{Tier, Verdict};
+use crate::risk::Tier;
 use crate::store::{self, Record, Store};
 
 const LISTED: usize = 20;
@@ -28,19 +28,10 @@ pub async fn list(filter: &str) -> anyhow::Result<Vec<Choice>> {
 }
 
 /// A card as it is remembered: it can be shown, and never run.
-fn past_card(command: String, reason: String, tier: Tier) -> Card {
-    let proposal = Proposal { command, reason, claimed: Tier::ReadOnly, origin: Origin::Model };
-    let verdict = Verdict {
-        tier,
-        reasons: Vec::new(),
-        routine: false,
-        privileged: false,
-        remote: false,
-        aliases: Vec::new(),
-        commands: Vec::new(),
-        impacts: Vec::new(),
-    };
-    Card::rate(proposal, verdict, &Default::default(), Vec::new())
+fn past_card(command: String, reason: String, claimed: Tier) -> Card {
+    let proposal = Proposal { command, reason, claimed, origin: Origin::Model };
+    let card = Card::for_action(Action { label: String::new(), verb: "" }, proposal, &[]);
+    Card { action: None, generation: None, targets: Vec::new(), ..card }
 }
 
 impl Agent {

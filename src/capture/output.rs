@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use alacritty_terminal::grid::Dimensions;
 
+use super::sequence::{self, ESC};
 use super::{Block, Emulator, History, Size, cursor_line};
 
 /// Scrollback is moved out of the emulator after each batch, so that its cells stay few.
@@ -45,6 +46,12 @@ impl History {
     }
 
     fn render(&self, range: Range<u64>) -> String {
+        let scrolls = self.modes().alternate_since.is_none();
+        let plain = scrolls.then(|| without_colours(&self.read_output(range.clone()))).flatten();
+        plain.unwrap_or_else(|| self.emulate(range))
+    }
+
+    fn emulate(&self, range: Range<u64>) -> String {
         let (mut text, mut emulator) = (String::new(), None);
         for (size, part) in self.sized(range) {
             let emulator = emulator.get_or_insert_with(|| {
@@ -64,6 +71,32 @@ impl History {
         }
         text + &emulator.map(|emulator| emulator.text()).unwrap_or_default()
     }
+}
+
+/// Most long output is only lines and colours, which need no emulator. `None` if it is more.
+fn without_colours(mut raw: &[u8]) -> Option<String> {
+    let mut text = Vec::with_capacity(raw.len());
+    while let Some(at) = raw.iter().position(|&byte| byte < 0x20 && byte != b'\t' || byte == 0x7f) {
+        text.extend_from_slice(&raw[..at]);
+        let length = match &raw[at..] {
+            [b'\r', b'\n', ..] => {
+                text.truncate(
+                    text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1),
+                );
+                text.push(b'\n');
+                2
+            }
+            [b'\r', ..] if matches!(text.last(), None | Some(b'\n')) => 1,
+            rest @ [ESC, ..] => match &rest[1..sequence::length(rest)?] {
+                body @ ([b'[', .., b'm'] | b"[K" | b"[?2004l" | [b']', ..]) => body.len() + 1,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        raw = &raw[at + length..];
+    }
+    text.extend_from_slice(raw);
+    Some(String::from_utf8_lossy(&text).into_owned())
 }
 
 /// Saved terminal output without its escapes, as a wide terminal would show it.
@@ -127,6 +160,17 @@ mod tests {
     fn keeps_every_line_that_scrolled() {
         let lines: Vec<_> = (0..5000).map(|number| format!("line {number}")).collect();
         assert_eq!(output(&lines.join("\r\n"), 1 << 20, 1 << 20), lines.join("\n"));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(256))]
+        #[test]
+        fn the_short_cut_gives_what_the_emulator_would(raw in "(\x1b\\[3[1-7]m|\x1b]0;t\x07|\r\n|\r|[a-z構 ]{1,30}){0,20}") {
+            let mut history = History::new(4096, Size::new(5, 20));
+            history.push(raw.as_bytes());
+            let lines = |text: String| text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>();
+            proptest::prop_assert_eq!(lines(history.render(0..history.end())), lines(history.emulate(0..history.end())));
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod flow;
 mod follow;
 mod keyboard;
 mod lend;
+mod pages;
 mod pty;
 mod pump;
 mod queue;

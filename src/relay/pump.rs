@@ -21,6 +21,7 @@ use super::flow::Flow;
 use super::follow::Follower;
 use super::keyboard::Keyboard;
 use super::lend::Loan;
+use super::pages;
 use super::pty::Pty;
 use super::queue::{drain, is_passing};
 use super::terminal::Terminal;
@@ -71,6 +72,7 @@ pub(super) struct Relay {
     pub size: Size,
     /// False once nothing holds the other end of the PTY.
     pty_is_open: bool,
+    release_pages_at: Option<Instant>,
     /// When the user last typed here, or else when the shell started.
     active: SystemTime,
 }
@@ -106,6 +108,7 @@ pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
         window,
         size,
         pty_is_open: true,
+        release_pages_at: Some(Instant::now() + pages::RELEASE_AFTER),
         active: SystemTime::now(),
     };
     let end = loop {
@@ -186,6 +189,9 @@ impl Relay {
         }
         let now = Instant::now();
         self.follower.reports_wait.take_if(|until| now >= *until);
+        if self.release_pages_at.take_if(|at| now >= *at).is_some() {
+            pages::release();
+        }
         self.attend(now);
         if drain(&mut self.to_shell, &self.pty.file).is_err() {
             self.to_shell.clear();
@@ -219,6 +225,7 @@ impl Relay {
         ];
         let mut fds: Vec<_> = watch.iter().flatten().map(|&(fd, on)| PollFd::new(fd, on)).collect();
         let deadlines = [
+            self.release_pages_at,
             self.follower.reports_wait,
             self.loan.opening,
             self.loan.nudged,
