@@ -8,6 +8,8 @@ mod menus;
 mod picker;
 mod scroll;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
@@ -43,7 +45,7 @@ enum Screen {
     Conversation,
     Menu(picker::Picker),
     Select(select::Selection),
-    Search(Field),
+    Search(Box<Field>),
     Help,
 }
 
