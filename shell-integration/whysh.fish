@@ -57,6 +57,12 @@ function __whysh_prompt --on-event fish_prompt
         set -e __whysh_undo
         __whysh_report __whysh_description
     end
+    # A job that has just been stopped leaves the old $status.
+    if jobs --query
+        set -l job (jobs --last --group)
+        test "$job" != "$__whysh_job"; and jobs --last | string match -qr '\tstopped\t'; and set code 148
+        set -g __whysh_job $job
+    end
     __whysh_mark "D;$code;$fish_pid;fish;$__whysh_announces" $PWD
 end
 

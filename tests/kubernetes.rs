@@ -243,6 +243,10 @@ async fn a_broken_shop() {
     describes_other_kinds(&home.kubectl()).await;
     completes_names(&home.kubectl()).await;
     diagnoses_the_cluster(home);
+    let question = "ask --dry-run --provider ollama --model m why is @pod/web-7d-b down?";
+    let request = home.command(env!("CARGO_BIN_EXE_whysh"), question).output().unwrap().stdout;
+    let parts = ["<attachment pod/web-7d-b", "CrashLoopBackOff", "Kubernetes context: test"];
+    assert_holds(&String::from_utf8_lossy(&request), &parts);
 
     home.log_in(port, "developer");
     sees_what_a_developer_may(home).await;

@@ -152,7 +152,7 @@ impl Agent {
     /// The files in a folder or the resources of a kind; `stem` is empty or ends with a slash.
     pub(super) async fn attachable(&self, stem: &str) -> anyhow::Result<Vec<Choice>> {
         if self.live.borrow().status.elsewhere {
-            bail!("Type the whole path; whysh cannot list another shell's files unasked.");
+            return self.listed_elsewhere(stem);
         }
         let choice =
             |name: String, detail: String| Choice { value: format!("{stem}{name}"), detail };

@@ -207,6 +207,7 @@ impl Agent {
     ) -> Redacted {
         let mut facts = match block.result {
             Some((status, took)) => format!("exit status {status}, {}", text::duration(took)),
+            None if self.live.borrow().status.is_free() => "its shell is at a prompt".to_owned(),
             None => "still running".to_owned(),
         };
         if block.directory != self.live.borrow().status.directory {

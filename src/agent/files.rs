@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use base64::Engine;
 use serde::Deserialize;
 
 use super::context::MAIN_BYTES;
@@ -12,7 +11,7 @@ use super::excerpt::excerpt;
 use super::tools::{Next, page};
 use super::{Agent, Event, StepState};
 use crate::approval::{Action, Card, Origin, Proposal};
-use crate::attach::{self, Attachment};
+use crate::attach;
 use crate::config::load_classifier;
 use crate::redact::{Redacted, has_placeholder};
 use crate::risk::{Dialect, Tier};
@@ -51,8 +50,6 @@ const CREDENTIALS: [&str; 27] = [
 const UNSEARCHED: [&str; 3] = ["node_modules", "target", "__pycache__"];
 const SEARCHED_FILES: usize = 2000;
 const FILE_BYTES: u64 = 256 * 1024;
-/// What fits in history once it has been printed as base64.
-const REMOTE_BYTES: u64 = 1_000_000;
 
 #[derive(Deserialize)]
 pub struct Read {
@@ -80,7 +77,7 @@ fn holds_credentials(path: &Path) -> bool {
 }
 
 /// A path for another shell, quoted so that only a leading `~/` keeps its meaning.
-fn quoted(path: &str) -> String {
+pub fn quoted(path: &str) -> String {
     match path.strip_prefix("~/") {
         Some(rest) => format!("~/{}", shell_words::quote(rest)),
         None => shell_words::quote(path).into_owned(),
@@ -295,31 +292,6 @@ impl Agent {
                 .map_or_else(|why| format!("not written: {why}"), |()| "written".into()),
         )));
         written.map(|()| (Redacted::literal("Written."), Next::Reply))
-    }
-
-    /// Reads an attachment through the shell that the user is in, once they approve the command.
-    pub(super) async fn read_elsewhere(&mut self, name: &str) -> anyhow::Result<Attachment> {
-        let command = format!("head -c {REMOTE_BYTES} < {} | base64", quoted(name));
-        let (reason, start) = (format!("Attaches {name}."), self.live.borrow().history.end());
-        let (seen, steps) = (
-            self.conversation.seen.clone(),
-            Proposal { origin: Origin::BuiltIn, ..proposal(command, &reason, Tier::ReadOnly) },
-        );
-        let (_, next) = self.step(steps).await?;
-        ensure!(matches!(next, Next::Reply), "{name} was not attached, so nothing was sent.");
-        // The file goes to the model as text, never as the encoded output, which cannot be redacted.
-        self.conversation.seen = seen;
-        let block = self.blocks().pop().context("Capture is off in this shell.")?.since(start);
-        let output = self.live.borrow().history.output(&block, u64::MAX);
-        self.hide_output(start).await;
-        let decoded = output
-            .lines()
-            .filter_map(|line| base64::engine::general_purpose::STANDARD.decode(line).ok());
-        let bytes: Vec<_> = decoded.flatten().collect();
-        ensure!(!bytes.is_empty(), "{name} could not be read in this shell, so nothing was sent.");
-        let is_cut = bytes.len() as u64 == REMOTE_BYTES;
-        let file = attach::read_bytes(name, bytes).await?;
-        Ok(Attachment { more: file.more || is_cut, ..file })
     }
 }
 

@@ -8,6 +8,7 @@ mod builtin;
 mod compact;
 mod context;
 mod conversation;
+mod elsewhere;
 mod event;
 mod excerpt;
 mod files;
@@ -72,6 +73,7 @@ pub struct Agent {
     journal: journal::Journal,
     /// What goes with the next question.
     attached: Vec<attachments::Attached>,
+    listing: Option<elsewhere::Listing>,
     debug: bool,
     /// There is a wrapped shell, in which the user can answer cards.
     pub has_shell: bool,
@@ -97,6 +99,7 @@ impl Agent {
             conversation: conversation::Conversation::default(),
             journal: journal::Journal::default(),
             attached: Vec::new(),
+            listing: None,
             debug: false,
             has_shell: false,
             servers: crate::mcp::Servers::default(),

@@ -119,6 +119,12 @@ impl Agent {
             Slash::Sessions => self.sessions(argument).await?,
             Slash::Mcp => self.mcp_command(argument).await?,
             Slash::Continue => self.continue_last().await?,
+            Slash::Attach
+                if self.live.borrow().status.elsewhere
+                    && (argument.is_empty() || argument.ends_with('/')) =>
+            {
+                self.list_elsewhere(argument).await?;
+            }
             Slash::Attach if argument.is_empty() => bail!("Give a file after /attach."),
             Slash::Attach => self.attach_file(argument.trim_matches(['"', '\''])).await?,
             Slash::Detach => self.detach_last(),

@@ -98,10 +98,6 @@ impl Agent {
         Ok(targets)
     }
 
-    pub(super) async fn hide_output(&mut self, offset: u64) {
-        self.request(|done| Event::Hide(offset, done)).await;
-    }
-
     pub(super) async fn propose_built_in(
         &mut self,
         command: &str,

@@ -81,7 +81,7 @@ impl Assistant {
         let Some(view) = &mut self.inline else { return };
         let (mut enter, undo) = {
             let history = &self.live.borrow().history;
-            view.prompt = if reprints { history.last_line() } else { Vec::new() };
+            view.prompt = if reprints { history.repaint_last_line() } else { Vec::new() };
             let (enter, undo) = Inline::cover(history.modes());
             let is_spare = erases || history.at_line_start();
             (format!("\r{}{enter}", if is_spare { "" } else { "\n" }), undo.into_bytes())

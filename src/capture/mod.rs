@@ -7,6 +7,7 @@ mod history;
 mod mark;
 mod modes;
 mod output;
+pub mod paint;
 mod ring;
 mod scanner;
 mod screen;

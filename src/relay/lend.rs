@@ -26,6 +26,9 @@ pub struct Loan {
     hotkey: Vec<u8>,
     /// The last key was a `?` at the start of a prompt without integration.
     pub saw_question_mark: bool,
+    /// How such a prompt looked before the first key on its line, and the output so far at the last.
+    pub empty_line: Option<String>,
+    pub output_at_key: u64,
     /// How much output there had been when the assistant was last told that a command still runs.
     pub reported_bytes: u64,
     /// When the PTY gets its true size back.

@@ -46,16 +46,19 @@ impl Watch {
 }
 
 impl Relay {
-    /// Works out what the program in the foreground waits for, if it has printed since last time.
+    /// Works out what the program in the foreground waits for.
     pub(super) fn look(&mut self) {
         let follower = &mut self.follower;
-        if follower.status.at_prompt
-            || std::mem::replace(&mut follower.looked_at, follower.output_bytes)
-                == follower.output_bytes
-        {
+        if follower.status.at_prompt {
             return;
         }
-        let line = cursor_line(follower.tail.make_contiguous(), self.flow.history.size());
+        if std::mem::replace(&mut follower.looked_at, follower.output_bytes)
+            != follower.output_bytes
+        {
+            follower.status.line =
+                cursor_line(follower.tail.make_contiguous(), self.flow.history.size());
+        }
+        let (line, mid_line) = (follower.status.line.clone(), follower.mid_line);
         let (reads_lines, echoes) = self.pty.input_modes();
         let status = &mut follower.status;
         let names = |programs: &[&str]| {
@@ -67,7 +70,7 @@ impl Relay {
         let may_be_shell =
             !reads_lines || status.dialect.is_none() || names(&PLAIN_SHELLS) && !names(&["-c"]);
         let waiting = match Waiting::of(&line) {
-            _ if reads_lines && !echoes && !line.is_empty() => Waiting::Password,
+            _ if reads_lines && !echoes => Waiting::Password,
             Waiting::ShellPrompt
                 if !may_be_shell || self.flow.history.modes().alternate_since.is_some() =>
             {
@@ -78,7 +81,9 @@ impl Relay {
         status.elsewhere |= waiting == Waiting::ShellPrompt
             || names(&DOORS)
             || names(&CONTAINER_TOOLS) && names(&CONTAINER_VERBS);
-        (status.line, status.waiting) = (line, waiting);
+        // Half a line can end like a prompt, and a command must never be added to it.
+        status.waiting =
+            if mid_line && waiting == Waiting::ShellPrompt { Waiting::Unknown } else { waiting };
     }
 
     /// Gives the shell the keys that wait for it, up to a `??` that it would run as a glob.
@@ -89,9 +94,11 @@ impl Relay {
         while !keys.is_empty() && !self.catches_question(&mut keys) {
             let line_end =
                 memchr::memchr2(b'\r', b'\n', &keys).filter(|_| by_lines).unwrap_or(keys.len() - 1);
-            // After a backspace the line may be empty again; the screen must tell.
-            self.follower.mid_line =
-                !matches!(keys[line_end], b'\r' | b'\n' | 0x03 | 0x04 | 0x15 | 0x7f);
+            if !self.follower.mid_line {
+                self.loan.empty_line = self.line_off_screen();
+            }
+            self.follower.mid_line = !matches!(keys[line_end], b'\r' | b'\n' | 0x03 | 0x04);
+            self.loan.output_at_key = self.follower.output_bytes;
             self.follower.typed = true;
             self.to_shell.extend(keys.drain(..=line_end));
         }
@@ -102,30 +109,40 @@ impl Relay {
         }
     }
 
+    /// The cursor's line, unless it is the wrapped shell's own or a full-screen program's.
+    fn line_off_screen(&mut self) -> Option<String> {
+        if self.follower.status.at_prompt || self.flow.history.modes().alternate_since.is_some() {
+            return None;
+        }
+        self.look();
+        Some(self.follower.status.line.trim_end().to_owned())
+    }
+
     /// A first `?` that comes alone goes through, since some prompts answer it, and is erased later.
     fn catches_question(&mut self, keys: &mut Vec<u8>) -> bool {
-        let text = keys.strip_prefix(b"\x1b[200~").unwrap_or(keys);
+        let blanks = keys.iter().take_while(|&&key| key == b' ').count();
+        let text = keys.strip_prefix(b"\x1b[200~").unwrap_or(&keys[blanks..]);
         let follows_first = std::mem::take(&mut self.loan.saw_question_mark);
-        if !text.starts_with(b"?") || self.follower.status.at_prompt {
+        let Some(line) = text.starts_with(b"?").then(|| self.line_off_screen()).flatten() else {
             return false;
-        }
-        if follows_first {
+        };
+        if follows_first && blanks == 0 {
             self.to_shell.push_back(0x7f);
             keys.insert(0, b'?');
             return true;
         }
-        self.look();
+        // The line is empty if nothing has been typed on it, or if it looks as it did then.
+        let looks_empty = self.loan.empty_line.as_ref() == Some(&line)
+            && self.follower.output_bytes > self.loan.output_at_key;
         let status = &self.follower.status;
-        // Behind ssh, it may also be typed ahead, or at a prompt of an unknown style.
-        let may_reach_shell = status.elsewhere
-            && status.remote.is_none()
-            && !status.line.trim_end().ends_with(':')
-            && !self.pty.input_modes().0
-            && self.flow.history.modes().alternate_since.is_none();
-        let is_at_start =
-            !self.follower.mid_line && (status.waiting == Waiting::ShellPrompt || may_reach_shell);
+        // In another shell it may also be typed ahead, or at a prompt of an unknown style.
+        let may_reach_shell =
+            status.elsewhere && status.waiting != Waiting::Password && !line.ends_with(':');
+        let is_at_start = may_reach_shell && (!self.follower.mid_line || looks_empty);
         self.loan.saw_question_mark = is_at_start && text == b"?";
-        is_at_start && text.starts_with(b"??")
+        let is_question = is_at_start && text.starts_with(b"??");
+        keys.drain(..if is_question { blanks } else { 0 });
+        is_question
     }
 
     pub(super) fn watch(&mut self, view: View, patience: Duration) -> &mut Watch {
@@ -220,7 +237,8 @@ impl Relay {
                         && !std::mem::replace(&mut watch.told_of_password, true)
                     {
                         let notice =
-                            [PASSWORD_NOTICE.as_bytes(), &self.flow.history.last_line()].concat();
+                            [PASSWORD_NOTICE.as_bytes(), &self.flow.history.repaint_last_line()]
+                                .concat();
                         self.flow.print(&notice);
                     }
                     (watch.start.0, self.follower.typed) = (now, false);

@@ -16,7 +16,7 @@ pub const PRIVATE_KEY: u8 = 0x1e;
 /// A pending vi operator swallows the first key.
 const RESEND_AFTER: Duration = Duration::from_millis(300);
 /// Long enough for a slow prompt theme to finish.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(8);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 const CHECK_EVERY: Duration = Duration::from_millis(2);
 const PAGERS: &str =
     "PAGER,GIT_PAGER,MANPAGER,SYSTEMD_PAGER,AWS_PAGER,GH_PAGER,PSQL_PAGER,BAT_PAGER,";

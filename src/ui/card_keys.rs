@@ -132,7 +132,12 @@ impl CardKeys {
                 (layout.text(obstacle, theme::BAD), vec![edit, ("Esc", "dismiss")])
             }
             _ if self.waits_for_shell(shell) => {
-                let why = "The shell is busy; this waits for its prompt.";
+                let why = match shell.elsewhere {
+                    true => {
+                        "The shell is busy, or has something typed; this waits for a fresh prompt."
+                    }
+                    false => "The shell is busy; this waits for its prompt.",
+                };
                 (layout.text(why, theme::CAUTION), vec![edit, ("Esc", "dismiss")])
             }
             _ if is_high => {

@@ -269,3 +269,27 @@ fn without_a_provider_the_help_is_built_in() {
     term.send("\x1d").card(&format!("{WHYSH} setup"));
     assert!(home.model.rest().is_empty());
 }
+
+#[test]
+fn a_key_exported_after_start_up_is_found() {
+    let home = Home::new(Shell::Fish, [Answer::text("One.")]);
+    home.settings("api_key_env = 'LATE_KEY'");
+    let mut term = home.wrapped();
+    assert_has(&term.run("?? why"), "LATE_KEY");
+    term.run("set -gx LATE_KEY late4key4value");
+    assert_has(&term.run("?? why"), "One.");
+    let request = home.model.next();
+    assert_eq!(request.headers["authorization"], "Bearer late4key4value");
+    assert_lacks(&request.all(), "late4key4value");
+}
+
+#[test]
+fn a_missing_sudo_is_corrected_without_a_model() {
+    let mut home = Home::new(Shell::Bash, []);
+    home.set("WHYSH_PROVIDER", "");
+    // In a user namespace of its own the shell is not root, whoever runs the test.
+    let mut term = Term::start(home.command("unshare", &["--map-user=1000", WHYSH])).at_prompt();
+    term.run("touch locked; chmod 0 locked");
+    term.run("cat locked");
+    term.send("??\r").card("sudo cat locked");
+}

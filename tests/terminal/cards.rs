@@ -9,6 +9,7 @@ in_each_shell!(
     a_card_can_be_edited_or_inserted,
     an_alias_is_rated_by_what_it_stands_for,
     typing_ahead_never_approves,
+    a_stopped_command_is_no_success,
 );
 
 fn the_text_runs_exactly_in_the_live_shell(shell: Shell) {
@@ -102,6 +103,13 @@ fn an_alias_is_rated_by_what_it_stands_for(shell: Shell) {
         .send("\x1b")
         .prompt();
     term.send("?? again\r").card("uptime").see("Low risk");
+}
+
+fn a_stopped_command_is_no_success(shell: Shell) {
+    let home = Home::new(shell, [propose("sh -c 'echo started; exec cat'"), Answer::text("Done.")]);
+    let mut term = home.wrapped();
+    term.send("?? go\r").card("sh -c").send("y").see("\nstarted").send("\x1a").see("Done.");
+    assert_has(home.model.last().latest(), "exit status 148");
 }
 
 fn typing_ahead_never_approves(shell: Shell) {

@@ -123,6 +123,8 @@ fn files_are_the_remote_ones() {
         .see("One.")
         .prompt();
     term.send("?? again\r").see("Two.");
+    term.prompt().send("?? /attach\r").card("ls -Ap").send("y").see("now complete").prompt();
+    term.send("\x1d").see("━━").send("@no").see("› notes.txt  ssh -F");
     let told = home.model.last().all();
     assert_eq!(told.matches("the remote file [REDACTED:").count(), 2, "{told}");
     assert!(!told.contains("the local file") && !told.contains("dGhlIHJlbW90ZSBm"), "{told}");
@@ -139,4 +141,30 @@ fn forged_remote_marks_ask_and_run_nothing() {
         .see("\nPassword:");
     term.send("?? pass\r").see("got ?? pass").prompt();
     assert!(home.model.rest().is_empty());
+}
+
+#[test]
+fn a_nested_shell_never_gets_a_question_or_a_command_on_half_a_line() {
+    let home = Home::new(
+        Shell::Bash,
+        [vec![Answer::text("Caught."); 4], vec![propose("echo added")]].concat(),
+    );
+    let mut term = home.wrapped();
+    term.run("bash");
+    for (count, keys) in ["\x1b[A\x1b[B", "junk\x17", "clear -x\r", " "].into_iter().enumerate() {
+        let before = term.raw.len();
+        term.send(keys)
+            .until("its echo", |term| term.raw.len() > before)
+            .prompt()
+            .send("?? why $(touch ran)\r");
+        term.until("an answer", |term| term.text().matches("Caught.\nready>").count() > count)
+            .prompt();
+    }
+    term.send("echo x > ")
+        .see("echo x >")
+        .send("\x1d")
+        .see("━━")
+        .send("go\r")
+        .see("has something typed");
+    assert!(!home.path("ran").exists());
 }

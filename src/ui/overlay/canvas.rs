@@ -10,8 +10,8 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
 use super::Panel;
-use super::cover::symbol;
 use crate::capture::Emulator;
+use crate::capture::paint::symbol;
 use crate::ui::Scene;
 
 const MODIFIERS: [(Flags, Modifier); 7] = [

@@ -7,12 +7,12 @@
 use std::fmt::Write;
 
 use alacritty_terminal::grid::Dimensions;
-use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::{Cell, Flags};
-use alacritty_terminal::vte::ansi::{CharsetIndex, Color, StandardCharset};
+use alacritty_terminal::term::cell::Flags;
+use alacritty_terminal::vte::ansi::{CharsetIndex, StandardCharset};
 
-use crate::capture::{Emulator, History, Screen};
+use crate::capture::paint::{self, pen, symbol};
+use crate::capture::{History, Screen};
 
 /// What the overlay needs of each private mode: no origin, wrapping, cursor or pending frame;
 /// marked pastes; clicks and the wheel, in the SGR encoding. Later mouse modes replace earlier ones.
@@ -28,19 +28,6 @@ const MODES: [(u16, bool); 11] = [
     (1015, false),
     (1016, false),
     (1006, true),
-];
-const STYLES: [(Flags, &str); 11] = [
-    (Flags::BOLD, "1"),
-    (Flags::DIM, "2"),
-    (Flags::ITALIC, "3"),
-    (Flags::UNDERLINE, "4"),
-    (Flags::DOUBLE_UNDERLINE, "4:2"),
-    (Flags::UNDERCURL, "4:3"),
-    (Flags::DOTTED_UNDERLINE, "4:4"),
-    (Flags::DASHED_UNDERLINE, "4:5"),
-    (Flags::INVERSE, "7"),
-    (Flags::HIDDEN, "8"),
-    (Flags::STRIKEOUT, "9"),
 ];
 
 pub struct Cover {
@@ -79,7 +66,7 @@ impl Cover {
         let mut undo = when(modes.kitty_keys, "\x1b[<u").to_owned();
         let region = emulator.scroll_region();
         if is_alternate {
-            paint(emulator, region.len() == emulator.term.screen_lines(), &mut undo);
+            paint::screen(emulator, region.len() == emulator.term.screen_lines(), &mut undo);
         }
         // Off before on, since turning one mouse mode off turns them all off in some terminals.
         let (were_on, were_off): (Vec<_>, Vec<_>) =
@@ -99,7 +86,8 @@ impl Cover {
                 pen(&cursor.template)
             );
         } else {
-            undo.push_str("\x1b[?1049l");
+            // After a resize, tmux would flow what is left here into wrapped lines of its history.
+            undo.push_str("\x1b[2J\x1b[?1049l");
         }
         // Only writing the last cell again leaves a wrap pending.
         if cursor.input_needs_wrap {
@@ -120,78 +108,12 @@ impl Cover {
     }
 }
 
-pub fn symbol(cell: &Cell) -> String {
-    let first = if cell.c == '\t' { ' ' } else { cell.c };
-    [first].iter().chain(cell.zerowidth().unwrap_or_default()).collect()
-}
-
-fn pen(cell: &Cell) -> String {
-    let mut pen = "\x1b[0".to_owned();
-    pen.extend(
-        STYLES
-            .iter()
-            .filter(|(flag, _)| cell.flags.contains(*flag))
-            .flat_map(|(_, code)| [";", code]),
-    );
-    for (base, colour) in [(30, Some(cell.fg)), (40, Some(cell.bg)), (50, cell.underline_color())] {
-        let _ = match colour {
-            Some(Color::Named(name)) if (name as usize) < 8 => {
-                write!(pen, ";{}", base + name as usize)
-            }
-            Some(Color::Named(name)) if (name as usize) < 16 => {
-                write!(pen, ";{}", base + 52 + name as usize)
-            }
-            Some(Color::Indexed(index)) => write!(pen, ";{};5;{index}", base + 8),
-            Some(Color::Spec(rgb)) => write!(pen, ";{};2;{};{};{}", base + 8, rgb.r, rgb.g, rgb.b),
-            _ => Ok(()),
-        };
-    }
-    pen + "m"
-}
-
-/// Rows that wrapped are written so that they wrap again, unless that could scroll a region.
-fn paint(emulator: &Emulator, may_wrap: bool, out: &mut String) {
-    let (grid, columns) = (emulator.term.grid(), emulator.term.columns());
-    let (mut current, mut link, mut wrapped) = (String::new(), None, false);
-    out.push_str("\x1b[0m");
-    // Erasing row by row keeps terminals from saving the overlay in their scrollback.
-    out.extend((1..=grid.screen_lines()).map(|row| format!("\x1b[{row};1H\x1b[2K")));
-    out.push_str(if may_wrap { "\x1b[?7h" } else { "" });
-    for row in 0..grid.screen_lines() {
-        let cells = &grid[Line(row as i32)][..Column(columns)];
-        if !wrapped {
-            let _ = write!(out, "\x1b[{};1H", row + 1);
-        }
-        let written = cells
-            .iter()
-            .rposition(|cell| *cell != Cell::default())
-            .map_or(usize::from(wrapped), |at| at + 1);
-        wrapped = may_wrap && cells[columns - 1].flags.contains(Flags::WRAPLINE);
-        for cell in
-            cells[..written].iter().filter(|cell| !cell.flags.contains(Flags::WIDE_CHAR_SPACER))
-        {
-            let wanted = pen(cell);
-            if wanted != current {
-                out.push_str(&wanted);
-                current = wanted;
-            }
-            if cell.hyperlink() != link {
-                link = cell.hyperlink();
-                let _ =
-                    write!(out, "\x1b]8;;{}\x1b\\", link.as_ref().map_or("", |link| link.uri()));
-            }
-            out.push_str(&symbol(cell));
-        }
-    }
-    out.push_str(if link.is_some() { "\x1b]8;;\x1b\\" } else { "" });
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::capture::Size;
+    use crate::capture::{Emulator, Size};
 
     const SIZE: Size = Size { rows: 6, columns: 12 };
     const OUTPUT: &str = "(\x1b\\[\\?1049h)?(\x1b\\[[1-6];[1-9]H|\x1b\\[(1|4|7|31|94|42|38;5;200|48;2;1;2;3|0)m|\x1b\\[2;5r\
