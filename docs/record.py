@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Record the real program in tmux as SVG: record.py WHYSH FOLDER
 
-Writes demo.svg, which is animated, and overlay-dark.svg and overlay-light.svg. The model's answers are scripted.
+Writes demo.svg, which is animated, and overlay.svg, its last frame in light colours. The model's answers are scripted.
 """
 
 from __future__ import annotations
@@ -130,8 +130,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         screens = record(str(whysh), Path(home), server.server_port)
     (folder / "demo.svg").write_text(picture(screens, DARK))
-    (folder / "overlay-dark.svg").write_text(picture(screens[-1:], DARK))
-    (folder / "overlay-light.svg").write_text(picture(screens[-1:], LIGHT))
+    (folder / "overlay.svg").write_text(picture(screens[-1:], LIGHT))
 
 
 if __name__ == "__main__":

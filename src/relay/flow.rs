@@ -12,6 +12,8 @@ use crate::shell::Outcome;
 
 /// Past this the PTY is left unread, so that a program waits and nothing is dropped.
 const HELD_BYTES: usize = 8 * 1024 * 1024;
+/// Reading a little ahead of a busy terminal keeps a flood moving; more would delay Ctrl-C.
+const UNSENT_BYTES: usize = 16 * 1024;
 const CANCEL_SEQUENCE: u8 = 0x18;
 
 pub enum Item {
@@ -73,7 +75,7 @@ impl Flow {
     }
 
     pub fn has_room(&self) -> bool {
-        self.outbox.is_empty() && self.waiting_bytes + self.covered.len() < HELD_BYTES
+        self.outbox.len() < UNSENT_BYTES && self.waiting_bytes + self.covered.len() < HELD_BYTES
     }
 
     pub fn push_bytes(&mut self, bytes: &[u8]) {

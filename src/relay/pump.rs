@@ -32,8 +32,9 @@ use crate::link::{ToAssistant, ToWrapper};
 use crate::shell::{Door, Launch, Session, SessionInfo};
 
 const READ_BYTES: usize = 16 * 1024;
-/// Half of what a PTY gives in one read.
+/// After a read of this size more is likely to be waiting, so a few more follow without a poll.
 const FLOOD_BYTES: usize = 2048;
+const FLOOD_READS: u32 = 8;
 /// Input is left with the terminal while this much waits for a program that is not reading.
 const INPUT_BYTES: usize = 1024 * 1024;
 /// The rest of a mark follows at once; after this, what was held back was not one.
@@ -72,6 +73,7 @@ pub(super) struct Relay {
     pub size: Size,
     /// False once nothing holds the other end of the PTY.
     pty_is_open: bool,
+    full_reads: u32,
     release_pages_at: Option<Instant>,
     /// When the user last typed here, or else when the shell started.
     active: SystemTime,
@@ -108,6 +110,7 @@ pub fn wrap(mut launch: Launch, options: Options) -> anyhow::Result<i32> {
         window,
         size,
         pty_is_open: true,
+        full_reads: 0,
         release_pages_at: Some(Instant::now() + pages::RELEASE_AFTER),
         active: SystemTime::now(),
     };
@@ -151,7 +154,13 @@ impl Relay {
         signals: &mut SignalDelivery<UnixStream, SignalOnly>,
         buffer: &mut [u8],
     ) -> io::Result<Option<End>> {
-        let [shell, terminal, signal, report, control, assistant] = self.wait(signals.get_read());
+        let is_flooding = (1..FLOOD_READS).contains(&self.full_reads) && self.flow.has_room();
+        let [shell, terminal, signal, report, control, assistant] = if is_flooding {
+            [true, false, false, false, false, false]
+        } else {
+            self.full_reads = 0;
+            self.wait(signals.get_read())
+        };
         if terminal {
             self.read_keys(buffer)?;
         }
@@ -285,7 +294,9 @@ impl Relay {
 
     /// Says whether there was anything to read.
     fn read_shell(&mut self, buffer: &mut [u8]) -> bool {
-        let mut length = match self.pty.file.read(buffer) {
+        let read = self.pty.file.read(buffer);
+        self.full_reads = if matches!(read, Ok(FLOOD_BYTES..)) { self.full_reads + 1 } else { 0 };
+        let length = match read {
             Ok(length @ 1..) => length,
             Err(error) if is_passing(&error) => return false,
             _ => {
@@ -293,12 +304,6 @@ impl Relay {
                 return false;
             }
         };
-        // In a flood more is waiting already, and taking it now saves a poll and a write.
-        let mut last = length;
-        while last >= FLOOD_BYTES && length < buffer.len() {
-            last = self.pty.file.read(&mut buffer[length..]).unwrap_or(0);
-            length += last;
-        }
         self.scanner.scan(&buffer[..length], |piece| match piece {
             Piece::Bytes(bytes) => self.remote_scanner.scan(bytes, |piece| match piece {
                 Piece::Bytes(bytes) => self.follower.pass(bytes, &mut self.flow),

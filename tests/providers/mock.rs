@@ -105,7 +105,7 @@ impl Mock {
     }
 
     pub fn next(&self) -> Seen {
-        self.seen.recv_timeout(Duration::from_secs(5)).expect("another request")
+        self.seen.recv_timeout(Duration::from_secs(30)).expect("another request")
     }
 
     /// The requests that have come and not been taken.

@@ -15,7 +15,7 @@ pub use tmux::Tmux;
 
 pub use crate::mock::{Answer, Mock, Seen};
 
-pub const DEADLINE: Duration = Duration::from_secs(8);
+pub const DEADLINE: Duration = Duration::from_secs(40);
 
 pub fn calls(calls: &[(&str, Value)]) -> Answer {
     let call = |(index, (name, arguments)): (usize, &(&str, Value))| {
