@@ -204,8 +204,44 @@ def commands(bench: Bench) -> Figures:
         yield f"whysh sessions, {conversations:,}", bench.process(whysh, "sessions", runs=5)
 
 
+def mcp(bench: Bench) -> Figures:
+    pipe = subprocess.PIPE
+    with subprocess.Popen([bench.whysh, "mcp"], env=bench.env, stdin=pipe, stdout=pipe, text=True) as server:
+
+        def call(method: str, params: dict[str, object]) -> float:
+            assert server.stdin and server.stdout
+            began = time.perf_counter()
+            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin, flush=True)
+            assert "result" in json.loads(server.stdout.readline())
+            return time.perf_counter() - began
+
+        client = {"name": "bench", "version": "1"}
+        call("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=server.stdin, flush=True)
+        for stages in (1, 10):
+            request: dict[str, object] = {"name": "classify_command", "arguments": {"command": " | ".join(["grep -v x"] * stages)}}
+            yield f"MCP call, {stages} commands", statistics.median(call("tools/call", request) for _ in range(50))
+
+
+def soak(bench: Bench) -> Figures:
+    """Ten rounds, each of 1,000 commands, 100 MB of output and 50 turns. Prints its own table."""
+    flood = bench.text("flood", 100_000_000, plain_line)
+    with bench.terminal() as terminal:
+        for number in range(1, 11):
+            for _ in range(1000):
+                terminal.round_trip(b":\r", PROMPT)
+            terminal.round_trip(f"cat {flood}\r".encode(), PROMPT)
+            for _ in range(50):
+                terminal.round_trip(b"?? why\r", b"ANSWERED")
+                terminal.settle(0.02)
+            processes = Wrapper()
+            descriptors = sum(len(list(folder.glob("fd/*"))) for folder in processes.dirs)
+            print(f"soak round {number}: {processes.rss_mb():.1f} MB, {descriptors} descriptors", flush=True)
+    yield from ()
+
+
 def main() -> None:
-    groups = {group.__name__: group for group in (shells, questions, overlay, commands)}
+    groups = {group.__name__: group for group in (shells, questions, overlay, commands, mcp, soak)}
     for name in sys.argv[2:] or groups:
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(str(Path(sys.argv[1]).resolve()), make_home(Path(scratch, "home")))

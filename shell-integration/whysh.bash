@@ -61,7 +61,8 @@ __whysh_mark() {
     text=${text//'%'/%25} text=${text//$'\e'/%1B} text=${text//$'\a'/%07}
     text=${text//$'\n'/%0A} text=${text//$'\t'/%09}
   fi
-  builtin printf '\e]133;whysh=%s;%s;%s\a' "${__whysh[nonce]}" "$1" "$text" >/dev/tty
+  # Standard input is the terminal even where output is redirected, and needs no opening.
+  builtin printf '\e]133;whysh=%s;%s;%s\a' "${__whysh[nonce]}" "$1" "$text" >&0
 }
 
 # Runs a command with its output going to the wrapper alone.
