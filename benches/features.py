@@ -170,7 +170,7 @@ def overlay(bench: Bench) -> Figures:
             terminal.settle(0.2)
             keys = [terminal.round_trip(b"z", FRAME_END) for _ in range(50)]
             yield f"key, {messages:,} messages", statistics.median(keys)
-            bench.model.tokens = stream = queue.Queue()
+            stream = bench.model.tokens = queue.Queue[str | None]()
             terminal.round_trip(b"\r", FRAME_END)
             bench.model.arrivals.get()
             tokens = []
