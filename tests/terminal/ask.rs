@@ -266,7 +266,7 @@ fn without_a_provider_the_help_is_built_in() {
     assert_has(&term.run("??"), "SIGSEGV");
     let parts = term.run("?? explain `ls | xargs rm -r`");
     assert!(parts.contains("(Read-only)") && parts.contains("(High risk)"), "{parts}");
-    term.send("\x1d").card(&format!("{WHYSH} setup"));
+    term.send("\x1d").card("").see("Choose the model that answers");
     assert!(home.model.rest().is_empty());
 }
 

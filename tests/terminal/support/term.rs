@@ -48,8 +48,25 @@ impl Term {
         fcntl(&master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).unwrap();
         set_size(&master, [30, 100, 0, 0]);
         let (modes_at_start, fd) = (tcgetattr(&slave).unwrap(), slave.as_raw_fd());
-        // SAFETY: login_tty makes only system calls, on a descriptor that is open in the child.
-        unsafe { command.pre_exec(move || Ok(_ = libc::login_tty(fd))) };
+        let as_a_terminal_would = move || {
+            // A test run in the background inherits some of these as ignored.
+            for number in [
+                libc::SIGINT,
+                libc::SIGQUIT,
+                libc::SIGHUP,
+                libc::SIGTSTP,
+                libc::SIGTTIN,
+                libc::SIGTTOU,
+            ] {
+                // SAFETY: restoring the default installs no handler.
+                unsafe { libc::signal(number, libc::SIG_DFL) };
+            }
+            // SAFETY: the descriptor is open in the child.
+            unsafe { libc::login_tty(fd) };
+            Ok(())
+        };
+        // SAFETY: the closure makes only system calls.
+        unsafe { command.pre_exec(as_a_terminal_would) };
         let (child, emulator) =
             (command.spawn().unwrap(), Emulator::new(Size::new(30, 100), 20_000));
         Self {
