@@ -10,7 +10,6 @@ pub mod capture;
 pub mod cli;
 pub mod config;
 pub mod health;
-mod line;
 pub mod link;
 pub mod mcp;
 pub mod provider;

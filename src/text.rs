@@ -2,12 +2,18 @@
 
 use std::borrow::Cow;
 
-/// Characters that a terminal acts on, or that hide or reorder their neighbours.
-fn is_hidden(c: char) -> bool {
-    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}')
-        || matches!(c, '\u{2066}'..='\u{2069}');
-    let blank = matches!(c, '\u{200b}' | '\u{2028}' | '\u{2029}' | '\u{2060}' | '\u{feff}');
-    reorders || blank || (c.is_control() && c != '\n' && c != '\t')
+/// Room on one line of a message for a path or an explanation, but not for a whole page.
+const LINE_CHARS: usize = 300;
+
+/// Control characters other than tab and newline, noncharacters, and invisible ones that steer or hide text.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control() && !matches!(c, '\t' | '\n')
+        || matches!(
+            c,
+            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
+        )
+        || matches!(c, '\u{fdd0}'..='\u{fdef}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e007f}')
 }
 
 pub fn has_hidden(text: &str) -> bool {
@@ -28,6 +34,22 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(shown)
+}
+
+/// Turns each run of blanks, control and direction characters into a space, and drops whole words
+/// from the end: half a secret would get past redaction.
+pub fn one_line(text: &str) -> String {
+    let is_gap = |c: char| c.is_whitespace() || has_hidden(c.encode_utf8(&mut [0; 4]));
+    let (mut words, mut length) = (Vec::new(), 0);
+    for word in text.split(is_gap).filter(|word| !word.is_empty()) {
+        length += word.chars().count() + 1;
+        if length > LINE_CHARS {
+            words.push("…");
+            break;
+        }
+        words.push(word);
+    }
+    words.join(" ")
 }
 
 /// "1 file", "2 files".
@@ -55,9 +77,17 @@ pub fn duration(time: std::time::Duration) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_only_printable_whole_words() {
+        assert_eq!(one_line(" a\r\n\x1b[2Jb\u{202e}c\u{9b} "), "a [2Jb c");
+        assert_eq!(one_line(&format!("key {}", "x".repeat(LINE_CHARS))), "key …");
+    }
+
     #[test]
     fn spells_out_what_a_terminal_would_act_on() {
-        let shown = super::visible("a\x1b[2J\r\u{9b}\u{202e}\x7f\t構\n");
+        let shown = visible("a\x1b[2J\r\u{9b}\u{202e}\x7f\t構\n");
         assert_eq!(shown, "a^[[2J^M<U+009B><U+202E>^?\t構\n");
     }
 }

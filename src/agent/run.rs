@@ -139,7 +139,7 @@ impl Agent {
             Proposal { command: keys, reason, claimed: Tier::Low, origin: Origin::Model };
         let mut card = Card::rate(proposal, verdict, &self.settings.policy, targets);
         card.action = Some(Action {
-            label: format!("keys for {}", crate::line::one_line(&status.command)),
+            label: format!("keys for {}", crate::text::one_line(&status.command)),
             verb: "send",
         });
         (card.generation, card.line) = (Some(status.generation), Some(status.line));

@@ -90,7 +90,7 @@ impl Agent {
         let mut targets =
             approval::targets(&verdict, &files, in_prompt.or(named).unwrap_or(&host_name()));
         let way =
-            Some(crate::line::one_line(&status.command)).filter(|command| !command.is_empty());
+            Some(crate::text::one_line(&status.command)).filter(|command| !command.is_empty());
         targets.push(Target {
             kind: "through",
             name: way.unwrap_or("a shell without integration".into()),

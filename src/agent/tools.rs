@@ -10,10 +10,10 @@ use super::{Agent, Entry, Event, files};
 use crate::approval::{Origin, Proposal};
 use crate::config::SettingsError;
 use crate::health;
-use crate::line::one_line;
 use crate::provider::{Tool, ToolCall};
 use crate::redact::Redacted;
 use crate::risk::Tier;
+use crate::text::one_line;
 
 const MOST_ANSWERS: usize = 5;
 

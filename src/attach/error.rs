@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 use serde::{Deserialize, Serialize};
 
-use crate::line::one_line;
+use crate::text::one_line;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{name} {cause}.")]

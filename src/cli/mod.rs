@@ -97,7 +97,7 @@ pub fn main(mut arguments: Vec<OsString>) -> i32 {
     let (ours, rest) = wrap::split(&arguments[1..]);
     let first = rest.first().and_then(|word| word.to_str());
     let result = match first.filter(|word| {
-        Command::has_subcommand(word) || ["--help", "-h", "--version"].contains(word)
+        Command::has_subcommand(word) || ["--help", "--version"].contains(word) || rest == ["-h"]
     }) {
         None => wrap::run(&arguments[0], ours, rest),
         // Flags that came before a subcommand are the subcommand's.

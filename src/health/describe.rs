@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::resource::{self, is_name};
 use super::{Error, Kubectl, list, manifest, status, text};
-use crate::line::one_line;
+use crate::text::one_line;
 
 /// These keep a description to a few thousand tokens for a usual pod.
 const MAX_EVENTS: usize = 20;

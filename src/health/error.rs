@@ -23,7 +23,7 @@ pub enum Error {
 
 impl Error {
     pub(super) fn failed(program: &'static str, reason: impl ToString) -> Self {
-        let reason = crate::line::one_line(&reason.to_string());
+        let reason = crate::text::one_line(&reason.to_string());
         Self::Failed { program, reason: reason.trim_end_matches(['.', '?']).to_owned() }
     }
 

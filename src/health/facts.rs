@@ -5,7 +5,7 @@ use sysinfo::System;
 
 use super::host::Host;
 use super::program::find;
-use crate::line::one_line;
+use crate::text::one_line;
 
 const PACKAGE_MANAGERS: &str =
     "apt dnf yum zypper pacman apk emerge xbps-install nix brew port snap flatpak";

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Error;
 use super::program::Environment;
 use super::resource::Scope;
-use crate::line::one_line;
+use crate::text::one_line;
 
 pub(super) const KUBECTL: &str = "kubectl";
 /// For one call: enough for a cloud's login plugin and a list of some thousand pods.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::line::one_line;
+use crate::text::one_line;
 
 /// One outage can fail thousands of pods; nobody reads them all.
 const MAX_FINDINGS: usize = 50;

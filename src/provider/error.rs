@@ -1,9 +1,7 @@
 //! What went wrong, in a sentence that says what to do next.
 
 use crate::config::ApiKey;
-
-/// Room for a server's explanation, but not for its whole error page.
-const MAX_QUOTE: usize = 300;
+use crate::text::one_line;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{sentence}")]
@@ -41,16 +39,5 @@ impl Error {
 /// Makes outside text fit to show: one short line, without the key or control characters.
 pub(super) fn quote(text: &str, key: Option<&ApiKey>) -> String {
     let text = key.map_or_else(|| text.to_owned(), |key| text.replace(key.expose(), "[key]"));
-    let is_gap = |c: char| {
-        c.is_whitespace()
-            || c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let words: Vec<_> =
-        text.split(is_gap).filter(|word| !word.is_empty()).take(MAX_QUOTE).collect();
-    let line = words.join(" ");
-    match line.char_indices().nth(MAX_QUOTE) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.trim_end_matches('.').to_owned(),
-    }
+    one_line(&text).trim_end_matches('.').to_owned()
 }

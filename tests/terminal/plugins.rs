@@ -4,6 +4,13 @@ use crate::support::*;
 
 in_each_shell!(starship_direnv_and_fzf);
 
+fn starts_like_the_bare_shell(home: &Home) -> Term {
+    let [mut bare, mut wrapped] = [home.bare(), home.wrapped()];
+    assert_eq!(wrapped.settled_modes(), bare.settled_modes());
+    assert_eq!(wrapped.text(), bare.text());
+    wrapped
+}
+
 fn asks_and_runs(home: &Home, term: &mut Term) {
     term.run("ls missing");
     term.send("?? why\r").card("echo ran !").send("y").see("\nran !\n").see("Done.").prompt();
@@ -33,8 +40,7 @@ fn starship_direnv_and_fzf(shell: Shell) {
         });
     }
     home.add_to_rc(&format!("source {fzf}.{name}\n{}", shell.pick("", "", "fzf_key_bindings")));
-    let [bare, mut wrapped] = [home.bare(), home.wrapped()];
-    assert_eq!(wrapped.text(), bare.text());
+    let mut wrapped = starts_like_the_bare_shell(&home);
     assert_has(&wrapped.run("sh -c 'exit 5'"), "status 5");
     wrapped.run("cd project; direnv allow");
     assert_has(&wrapped.run("echo $FROM_DIRENV"), "yes");
@@ -61,8 +67,7 @@ fn zsh_suggestions_highlighting_and_a_powerline_theme() {
         source /usr/share/zsh-autosuggestions/zsh-autosuggestions.zsh
         source /usr/share/zsh-syntax-highlighting/zsh-syntax-highlighting.zsh",
     );
-    let [bare, mut wrapped] = [home.bare(), home.wrapped()];
-    assert_eq!(wrapped.text(), bare.text());
+    let mut wrapped = starts_like_the_bare_shell(&home);
     wrapped.run("echo ran ! and what a suggestion would add");
     wrapped
         .send("ech")

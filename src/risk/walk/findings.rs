@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::risk::verdict::Level;
 use crate::risk::{Impact, Reason, SimpleCommand, Verdict};
+use crate::text::is_hidden;
 
 /// Quoted text longer than this is cut, so that a reason stays a line or two.
 const MAX_CHARACTERS: usize = 240;
@@ -19,17 +20,6 @@ pub struct Findings {
     pub aliases: Vec<(String, String)>,
     pub commands: Vec<SimpleCommand>,
     pub impacts: Vec<Impact>,
-}
-
-/// Control characters other than tab and newline, noncharacters, and invisible ones that steer or hide text.
-pub fn is_hidden(c: char) -> bool {
-    c.is_control() && !matches!(c, '\t' | '\n')
-        || matches!(
-            c,
-            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
-        )
-        || matches!(c, '\u{fdd0}'..='\u{fdef}')
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e007f}')
 }
 
 fn printable(text: &str) -> String {

@@ -18,8 +18,9 @@ use super::rules::UserRules;
 use super::syntax::{self, Node, Reading, SyntaxError};
 use super::verdict::Level;
 use super::{Dialect, Facts, Verdict};
+use crate::text::is_hidden;
 use files::Directory;
-use findings::{Findings, is_hidden};
+use findings::Findings;
 use variables::Variables;
 
 /// Room for a long heredoc; more than anyone reads before approving.
