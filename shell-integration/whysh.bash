@@ -182,12 +182,15 @@ __whysh_set_line() {
 
 # Runs when the wrapper sends its private key.
 __whysh_key() {
-  builtin local request result=ok
+  builtin local request="" result=ok challenge="$RANDOM-$RANDOM-$RANDOM"
   if [[ ${__whysh[armed]-} ]]; then __whysh_bind '"\e[9903~": ""'; fi
   __whysh[armed]=
   [[ ${__whysh[primary]-} && -p ${__whysh[dir]}/request && -O ${__whysh[dir]} ]] || builtin return 0
-  __whysh_mark R
-  IFS= builtin read -r -d '' request <"${__whysh[dir]}/request"
+  __whysh_mark R "$challenge"
+  until [[ $request == *"$challenge:"* ]]; do
+    IFS= builtin read -r -d '' request <"${__whysh[dir]}/request" || builtin return 0
+  done
+  request=${request#*"$challenge:"}
   case $request in
   describe) __whysh_report __whysh_description ;;
   load:*)

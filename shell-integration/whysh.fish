@@ -115,11 +115,16 @@ end
 # Runs when the wrapper sends its private key.
 function __whysh_key
     not set -q __whysh_running; and test -p $__whysh_dir/request -a -O $__whysh_dir; or return
-    __whysh_mark R
-    read -lz request <$__whysh_dir/request
+    set -l challenge (random)-(random)-(random)
+    __whysh_mark R $challenge
+    set -l received
+    set -l request
+    while not string match -rq -- "(?s)$challenge:(?<request>.*)" "$received"
+        read -z received <$__whysh_dir/request; or return
+    end
     set -l line "$(commandline)"
     set -l result ok
-    switch $request
+    switch "$request"
         case describe
             __whysh_report __whysh_description
         case 'load:*'

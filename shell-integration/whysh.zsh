@@ -94,10 +94,13 @@ __whysh_finish_line() {
 # Runs when the wrapper sends its private key.
 __whysh_key() {
   builtin emulate -L zsh
-  builtin local request result=ok name
+  builtin local request result=ok name challenge=$RANDOM-$RANDOM-$RANDOM
   [[ $CONTEXT == start && -p $__whysh[dir]/request && -O $__whysh[dir] ]] || builtin return 0
-  __whysh_mark R
-  IFS= builtin read -r -d '' request <$__whysh[dir]/request
+  __whysh_mark R $challenge
+  until [[ $request == *${challenge}:* ]]; do
+    IFS= builtin read -r -d '' request <$__whysh[dir]/request || builtin return 0
+  done
+  request=${request#*${challenge}:}
   case $request in
   describe) __whysh_report __whysh_description ;;
   load:*)

@@ -18,8 +18,8 @@ pub enum Mark {
     Start(String),
     /// The line editor took this `??` line away from the shell.
     Question(String),
-    /// The shell has seen the private key and waits for a request.
-    Ready,
+    /// The shell has seen the private key and waits for a request that starts with this challenge.
+    Ready(String),
     /// The shell has dealt with the request, with this one-word result.
     Done(String),
 }
@@ -44,7 +44,7 @@ impl Mark {
             b'L' => Self::Line(text()),
             b'C' => Self::Start(text()),
             b'Q' => Self::Question(text()),
-            b'R' => Self::Ready,
+            b'R' => Self::Ready(text()),
             b'K' => Self::Done(text()),
             _ => return None,
         })

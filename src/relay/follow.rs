@@ -198,8 +198,8 @@ impl Follower {
                 self.status.at_prompt = false;
                 self.take_question(line, self.status.dialect, flow);
             }
-            Mark::Ready => {
-                if self.session.send_request(&self.exchange.hand_over()).is_err() {
+            Mark::Ready(challenge) => {
+                if self.session.send_request(&challenge, &self.exchange.hand_over()).is_err() {
                     self.exchange.abandon(Refusal::TooLong);
                 }
             }

@@ -138,13 +138,14 @@ impl Session {
         &self.folder.path
     }
 
-    /// Hands the waiting shell its request. One that does not fit becomes an empty one.
-    pub fn send_request(&mut self, request: &str) -> io::Result<()> {
+    /// Hands the waiting shell its request. One that does not fit becomes an empty one. The
+    /// challenge came through the terminal, so nothing else that writes to the pipe knows it.
+    pub fn send_request(&mut self, challenge: &str, request: &str) -> io::Result<()> {
         self.discard_requests();
-        let sent = self.request.write_all(&[request.as_bytes(), b"\0"].concat());
+        let sent = self.request.write_all(format!("{challenge}:{request}\0").as_bytes());
         if sent.is_err() {
             self.discard_requests();
-            self.request.write_all(b"\0")?;
+            self.request.write_all(format!("{challenge}:\0").as_bytes())?;
         }
         sent
     }

@@ -78,7 +78,8 @@ fn the_control_socket_is_the_owners_and_cannot_approve() {
     let _ = stream.write_all(b"y\n").and(stream.read_to_string(&mut answer).map(drop));
     home.write(&folder.join("request").to_string_lossy(), "load:touch made\0accept:\0");
     term.send("n").see("dismissed").prompt().send("\x1e\x1e");
-    assert_eq!(term.run("ls made 2>&-"), "");
+    term.send("echo done $((1 + 1))\r").see("done 2");
+    assert!(!home.path("made").exists());
 
     // Even with the folder opened up, another user is told nothing.
     for path in [home.path(""), folder.clone(), folder.join("control")] {
