@@ -76,9 +76,10 @@ def cells(screen: str, theme: list[str]) -> str:
 
 def picture(screens: list[str], theme: list[str]) -> str:
     total = FRAME_SECONDS * len(screens)
-    frames = [f'<g style="animation-delay:{at * FRAME_SECONDS}s">{cells(it, theme)}</g>' for at, it in enumerate(screens)]
+    frames = [f'<g style="animation-delay:{at * FRAME_SECONDS - total}s">{cells(it, theme)}</g>' for at, it in enumerate(screens)]
     share = f"{100 / len(screens):.2f}%"
-    motion = f"g{{opacity:0;animation:show {total}s step-end infinite}}@keyframes show{{0%{{opacity:1}}{share}{{opacity:0}}}}"
+    motion = f"g{{opacity:0;animation:show {total}s step-end infinite}}g:last-child{{opacity:1}}"
+    motion += f"@keyframes show{{0%{{opacity:1}}{share},to{{opacity:0}}}}"
     size = f'width="{20 + COLUMNS * CELL_WIDTH:.0f}" height="{16 + ROWS * CELL_HEIGHT}"'
     font = 'font-family="Menlo, DejaVu Sans Mono, monospace" font-size="14" xml:space="preserve"'
     style = f"text{{white-space:pre}}{motion if len(screens) > 1 else ''}"
