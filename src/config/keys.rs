@@ -7,7 +7,7 @@
 use std::{
     fmt, fs,
     io::{self, Read, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::mpsc,
@@ -136,14 +136,14 @@ pub fn save_in_key_store(settings: &ProviderSettings, key: &ApiKey, env: Env) ->
     }
     let kept = look_up(&account, env).is_some_and(|value| value.trim() == key.value);
     if kept {
-        write_private(&key_file(settings), "")?;
+        write_key_file(&key_file(settings), "")?;
     }
     Ok(kept)
 }
 
 /// For hosts without a key store: a file that only its owner can read.
 pub fn save_in_file(settings: &ProviderSettings, key: &ApiKey) -> io::Result<()> {
-    write_private(&key_file(settings), &key.value)
+    write_key_file(&key_file(settings), &key.value)
 }
 
 pub fn key_file(settings: &ProviderSettings) -> PathBuf {
@@ -166,16 +166,9 @@ fn account(settings: &ProviderSettings) -> String {
     }
 }
 
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
+fn write_key_file(path: &Path, text: &str) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
-    let mut options = fs::File::options();
-    options
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .mode(0o600)
-        .open(path)?
-        .write_all(text.as_bytes())
+    super::write_private(path, text)
 }
 
 fn look_up(account: &str, env: Env) -> Option<String> {

@@ -7,7 +7,10 @@ mod mcp;
 pub mod provider;
 mod settings;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 
 pub use file::{SettingsError, Startup, load_classifier};
 pub use hotkey::Hotkey;
@@ -35,6 +38,13 @@ pub fn cache_dir() -> PathBuf {
 
 pub fn host_name() -> String {
     nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Writes a file that, if it is new, only its owner can read.
+pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut file =
+        File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    file.write_all(text.as_bytes())
 }
 
 fn own_dir(variable: &str, default: &str) -> PathBuf {

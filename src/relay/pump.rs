@@ -266,13 +266,13 @@ impl Relay {
     }
 
     pub(super) fn take_keys(&mut self, keys: &[u8]) {
-        if sequence::leading_replies(keys) < keys.len() {
+        let reply_bytes = sequence::leading_replies(keys);
+        if reply_bytes < keys.len() {
             self.active = SystemTime::now();
         }
         let is_shells = self.flow.holder.is_none() && self.loan.opening.is_none();
         // A program's query is often answered in the same read as the next keys.
-        let (replies, keys) =
-            keys.split_at(if is_shells { sequence::leading_replies(keys) } else { 0 });
+        let (replies, keys) = keys.split_at(if is_shells { reply_bytes } else { 0 });
         self.to_shell.extend(replies);
         let hotkey = self.keyboard.find_hotkey(keys).filter(|_| is_shells);
         self.follower.expects_question |=

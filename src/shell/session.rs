@@ -14,6 +14,7 @@ use nix::sys::stat::Mode;
 use nix::unistd::{geteuid, mkfifo};
 use serde::{Deserialize, Serialize};
 
+use crate::config::write_private;
 use crate::risk::Dialect;
 
 pub(super) const VARIABLE: &str = "WHYSH_SESSION";
@@ -68,17 +69,6 @@ fn places() -> impl Iterator<Item = PathBuf> {
 
 fn random_hex() -> io::Result<String> {
     Ok(format!("{:016x}", getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?))
-}
-
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    options
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .mode(0o600)
-        .open(path)?
-        .write_all(text.as_bytes())
 }
 
 pub(super) fn write_script(folder: &Path, dialect: Dialect) -> io::Result<PathBuf> {
